@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._embeddings import Embeddings, counted, examples, fold
+from ._utils.random import make_rng
 from .exceptions import CrossMapWarning
 
 
@@ -215,9 +216,7 @@ class Dictionary:
                 "test_size must be a share or a count that leaves some of the "
                 f"{n_words:,} source words on each side, got {test_size!r}."
             )
-        if isinstance(random_state, np.random.RandomState):
-            random_state = random_state.randint(2**31 - 1)
-        held_out = np.random.default_rng(random_state).permutation(n_words)[labels] < n_test
+        held_out = make_rng(random_state).permutation(n_words)[labels] < n_test
         return self._select(~held_out), self._select(held_out)
 
     def check_coverage(self, source: Embeddings, target: Embeddings) -> float:

@@ -7,9 +7,11 @@ from math import isnan, nan
 
 import numpy as np
 
-from ._arrays import Array, check_number, row_dots, unit
 from ._embeddings import Embeddings, examples
-from ._report import Report, Table, percent
+from ._utils.reports import Report, Table, percent
+from ._utils.rows import row_dots, unit
+from ._utils.types import Array
+from ._utils.validation import check_number
 from .io._atomic import PathLike
 from .io._word_tests import load_analogies, load_similarities
 from .search._engine import top_k

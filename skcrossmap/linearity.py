@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, as_rows, check_number, map_rows, unit
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
-from ._progress import progress
-from ._report import Report, Table
+from ._pairs import Pairs, seeded
+from ._utils.inputs import as_rows
+from ._utils.progress import progress
+from ._utils.reports import Report, Table
+from ._utils.rows import map_rows, unit
+from ._utils.types import Array
+from ._utils.validation import check_number
+from ._utils.workers import Workers
 from .evaluation import correlation
 from .mappers import LeastSquaresMapper, MaxMarginMapper
 from .mappers._linear import LinearMapper, affine
-from .mappers._local_solving import fit_alone
 from .mappers._meta import fresh_base
-from .mappers._neighborhoods import check_neighborhood, neighborhood
-from .mappers._validation import Pairs, seeded
-from .mappers._workers import Workers
+from .mappers.local._neighborhoods import check_neighborhood, neighborhood
+from .mappers.local._solving import fit_alone
 from .search._engine import top_k
 
 __all__ = ["LinearityReport", "map_similarity", "neighborhood_study"]

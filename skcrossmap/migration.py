@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, as_rows, check_depths, fingerprints
-from ._diagnosis import warn_if_chance, warn_if_trained_on
-from ._report import Report, Table, percent
 from ._unwrap import final_mapper
+from ._utils.diagnosis import warn_if_chance, warn_if_trained_on
+from ._utils.hashing import fingerprints
+from ._utils.inputs import as_rows
+from ._utils.reports import Report, Table, percent
+from ._utils.types import Array
+from ._utils.validation import check_depths
 from .metrics._measures import shared_share
 from .metrics._ranks import Pool
 from .search import nearest

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import PCA
 
-from ._arrays import Array, unit
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
 from ._unwrap import final_mapper
+from ._utils.rows import unit
+from ._utils.types import Array
 from .linearity import LinearityReport
 
 try:

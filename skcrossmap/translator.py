@@ -8,12 +8,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from ._arrays import Array, as_rows, check_depths, check_number, fingerprints, normalize_in_place
-from ._diagnosis import warn_if_chance, warn_if_trained_on
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
-from ._report import Report, Table, percent
 from ._unwrap import final_mapper
+from ._utils.diagnosis import warn_if_chance, warn_if_trained_on
+from ._utils.hashing import fingerprints
+from ._utils.inputs import as_rows
+from ._utils.reports import Report, Table, percent
+from ._utils.rows import normalize_in_place
+from ._utils.types import Array
+from ._utils.validation import check_depths, check_number
 from .exceptions import CrossMapWarning, UnknownWordError
 from .search import CSLS, InvertedSoftmax
 from .search._engine import top_k

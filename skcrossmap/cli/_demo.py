@@ -4,7 +4,7 @@ from argparse import Namespace
 from time import perf_counter
 from typing import Any
 
-from .._report import format_table, percent
+from .._utils.reports import format_table, percent
 from ..datasets import load_sample
 from ..translator import Translator
 from ._methods import METHODS, build_mapper

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._arrays import distinct_rows
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
+from .._utils.hashing import distinct_rows
 from ..io import save_dictionary, save_embeddings, save_mapper, transform_file
 from ..io._atomic import check_outputs
 from ..io._writing import check_format

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, fingerprints
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
-from .._report import plain
+from .._utils.hashing import fingerprints
+from .._utils.reports import plain
+from .._utils.types import Array
 from ..io import load_dictionary, load_embeddings, load_mapper, load_vectors
 from ..io._atomic import words_beside
 from ..io._npy import is_npy

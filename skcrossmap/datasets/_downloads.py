@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 from urllib.error import HTTPError
 
-from .._arrays import check_number
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
+from .._utils.validation import check_number
 from ..exceptions import FileFormatError
 from ..io import load_dictionary, load_embeddings
 

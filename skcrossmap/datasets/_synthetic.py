@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import check_number
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
+from .._utils.random import make_rng
+from .._utils.validation import check_number
 
 _KINDS = ("orthogonal", "linear", "piecewise")
 _N_CLUSTERS = 24
@@ -113,9 +114,7 @@ def make_spaces(
     n_regions = n_regions if kind == "piecewise" else 1
     if n_regions > n_words:
         raise ValueError(f"n_regions={n_regions} is more than n_words={n_words}.")
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    rng = np.random.default_rng(random_state)
+    rng = make_rng(random_state)
 
     X = _cloud(rng, n_words, n_features).astype(np.float32)
     maps = _rotation(rng, n_features, width)[np.newaxis]

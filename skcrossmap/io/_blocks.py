@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._threads import single_threaded_blas
+from .._utils.parallel import single_threaded_blas
 from ..exceptions import FileFormatError
 from ._atomic import PathLike
 from ._streams import refusal

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import mappers
-from .._arrays import Array
+from .._utils.types import Array
 from ..exceptions import FileFormatError
 from ._atomic import PathLike, atomic_write
 from ._streams import refusal

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._progress import progress
+from .._utils.progress import progress
 from ._atomic import PathLike
 from ._blocks import Array, Blocks, block_rows, first_not_finite
 from ._streams import format_suffix, is_utf8, open_input, refusal, refuse_web_page, wrong_encoding

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._progress import progress
+from .._utils.progress import progress
 from ._atomic import PathLike, words_beside
 from ._binary import read_binary
 from ._blocks import MAX_ROWS, MAX_WIDTH, Source, truncated

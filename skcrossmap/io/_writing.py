@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._embeddings import counted, examples
-from .._progress import progress
+from .._utils.progress import progress
 from ..exceptions import CrossMapWarning, FileFormatError
 from ._atomic import PathLike, atomic_write, words_beside
 from ._binary import format_binary

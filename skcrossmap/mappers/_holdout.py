@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._arrays import Array
+from .._utils.types import Array
 
 _MOST_HELD_OUT = 1500  # distinct sources
 _MOST_CANDIDATES = 20_000

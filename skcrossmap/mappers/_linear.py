@@ -8,11 +8,14 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Array, as_rows, float_type, map_rows, require_finite
-from ._base import BaseMapper
-from ._moments import Moments, gather_moments
+from .._pairs import Pairs, pair_fingerprints
+from .._utils.inputs import as_rows
+from .._utils.rows import float_type, map_rows
+from .._utils.types import Array
+from .._utils.validation import require_finite
+from ..base import BaseMapper
 from ._normalize import Steps, apply_steps, fit_means, parse_steps, undo_steps
-from ._validation import Pairs, pair_fingerprints
+from .closed_form._moments import Moments, gather_moments
 
 
 class Maps(NamedTuple):

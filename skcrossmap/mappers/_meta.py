@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ._base import BaseMapper
-from ._max_margin import MaxMarginMapper
+from ..base import BaseMapper
+from .max_margin._estimator import MaxMarginMapper
 
 
 def fresh_base(estimator: Any, kind: type, rng: np.random.Generator) -> Any:

@@ -5,8 +5,10 @@ from itertools import groupby
 
 import numpy as np
 
-from .._arrays import Array, float_type, inverse_lengths, require_finite, row_blocks, row_dots
-from .._threads import thread_map
+from .._utils.parallel import thread_map
+from .._utils.rows import float_type, inverse_lengths, row_blocks, row_dots
+from .._utils.types import Array
+from .._utils.validation import require_finite
 
 Steps = tuple[str, ...]
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, as_rows, check_number
+from .._utils.inputs import as_rows
+from .._utils.types import Array
+from .._utils.validation import check_number
 from ..search import nearest
 from ._ranks import Pool, Ranks, precision, weighted_mean
 

@@ -5,17 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import (
-    Array,
-    check_weights,
-    distinct_rows,
-    fingerprints,
-    inverse_lengths,
-    map_rows,
-    row_dots,
-    unit,
-)
-from .._threads import blocks
+from .._utils.hashing import distinct_rows, fingerprints
+from .._utils.parallel import blocks
+from .._utils.rows import inverse_lengths, map_rows, row_dots, unit
+from .._utils.types import Array
+from .._utils.validation import check_weights
 from ..search._engine import scan
 
 

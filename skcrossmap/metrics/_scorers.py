@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._arrays import Array, as_rows, check_number
 from .._unwrap import final_mapper
+from .._utils.inputs import as_rows
+from .._utils.types import Array
+from .._utils.validation import check_number
 from ._measures import neighbor_overlap
 from ._ranks import Pool, precision
 

@@ -5,9 +5,12 @@ from threading import get_ident, local
 
 import numpy as np
 
-from .._arrays import Array, as_rows, check_number, float_type, inverse_lengths, map_rows, unit
-from .._progress import progress
-from .._threads import blocks, n_threads, thread_map
+from .._utils.inputs import as_rows
+from .._utils.parallel import blocks, n_threads, thread_map
+from .._utils.progress import progress
+from .._utils.rows import float_type, inverse_lengths, map_rows, unit
+from .._utils.types import Array
+from .._utils.validation import check_number
 
 _TILE = 2**21  # scores held by each thread
 _MOST_QUERIES = 1024  # rows of a tile

@@ -10,9 +10,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from .._arrays import Array, as_rows, check_number, unit
-from .._progress import progress
-from .._threads import blocks, thread_map
+from .._utils.inputs import as_rows
+from .._utils.parallel import blocks, thread_map
+from .._utils.progress import progress
+from .._utils.rows import unit
+from .._utils.types import Array
+from .._utils.validation import check_number
 from ._engine import Leaders, scan, top_k, unit_queries
 
 _CELL_SIZE = 512  # sources a cell, on average

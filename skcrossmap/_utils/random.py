@@ -1,0 +1,38 @@
+"""The one conversion from a ``random_state`` argument to random numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from .validation import check_number
+
+_SEED_LIMIT = 2**31 - 1  # Every library takes a seed below this.
+
+
+def make_rng(random_state: Any) -> np.random.Generator:
+    """A new generator for an int, a ``RandomState``, a ``Generator`` or None.
+
+    As in scikit-learn, None draws its seed from NumPy's global state, and an object is advanced.
+    """
+    check_random_state(random_state)
+    if isinstance(random_state, np.random.Generator):
+        seed = draw_seed(random_state)
+    elif isinstance(random_state, np.random.RandomState):
+        seed = random_state.randint(_SEED_LIMIT)
+    elif random_state is None:
+        seed = np.random.randint(_SEED_LIMIT)  # noqa: NPY002
+    else:
+        seed = random_state
+    return np.random.default_rng(seed)
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for a task or for another estimator. Draw seeds before the tasks are dispatched."""
+    return int(rng.integers(_SEED_LIMIT))
+
+
+def check_random_state(random_state: Any, name: str = "random_state") -> None:
+    """Refuse what `make_rng` cannot convert."""
+    if not isinstance(random_state, np.random.Generator | np.random.RandomState | None):
+        name = f"{name}, unless None, a RandomState or a Generator,"
+        check_number(random_state, name, 0, 2**32 - 1, whole=True)

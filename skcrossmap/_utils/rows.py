@@ -1,0 +1,69 @@
+"""Row-wise array helpers that stay right from 1e-30 to 1e30 and never copy a whole space."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .parallel import blocks, thread_map
+from .types import Array
+from .validation import require_finite
+
+
+def float_type(*arrays: Array) -> np.dtype[Any]:
+    """float32 if that holds all of ``arrays``, else float64."""
+    narrow = np.result_type(*arrays, np.float32) == np.float32
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
+def row_blocks(rows: Array) -> list[slice]:
+    """Slices of ``rows`` that fit in cache, yet are tall enough for a fast product."""
+    return blocks(len(rows), max(2**19 // rows.shape[1], 1024))
+
+
+def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:
+    """Apply a row-wise ``function`` block by block on all cores, into one new array."""
+    parts = row_blocks(rows)
+    if len(parts) < 2:
+        return function(rows)
+    probe = function(rows[:1])
+    result = np.empty((len(rows), *probe.shape[1:]), probe.dtype)
+    thread_map(lambda part: np.copyto(result[part], function(rows[part])), parts)
+    return result
+
+
+def row_dots(a: Array, b: Array) -> Array:
+    """The dot product of each row of ``a`` with the same row of ``b``."""
+    return np.vecdot(a, b)
+
+
+def inverse_lengths(rows: Array, name: str = "The input") -> Array:
+    """One over each row's length, and zero for a zero row."""
+    rows = np.asarray(rows, float_type(rows))
+    with np.errstate(all="ignore"):
+        squares = row_dots(rows, rows)
+        inverse = 1 / np.sqrt(squares)
+    odd = ~((squares > 1e-30) & (squares < 1e30))
+    if odd.any():  # Their squares left the range of the type: measure them rescaled.
+        wide = rows[odd].astype(np.float64)
+        require_finite(wide, name)
+        peak = np.abs(wide).max(axis=1)
+        peak[peak < np.finfo(rows.dtype).tiny] = np.inf
+        wide /= peak[:, None]
+        inverse[odd] = 1 / peak / np.sqrt(np.maximum(row_dots(wide, wide), 1))
+    return inverse
+
+
+def unit(rows: Array, name: str = "The input") -> Array:
+    """The rows at length one. Zero rows stay zero."""
+    return map_rows(lambda block: block * inverse_lengths(block, name)[:, None], rows)
+
+
+def normalize_in_place(rows: Array) -> Array:
+    """`unit`, for a float array that is the caller's to overwrite."""
+
+    def scale(part: slice) -> None:
+        rows[part] *= inverse_lengths(rows[part])[:, None]
+
+    thread_map(scale, row_blocks(rows))
+    return rows

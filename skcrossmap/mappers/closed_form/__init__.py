@@ -1,0 +1,1 @@
+"""Mappers that are solved from the second moments of the pairs."""

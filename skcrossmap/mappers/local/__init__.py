@@ -1,0 +1,1 @@
+"""One linear map for each neighbourhood of the source space."""

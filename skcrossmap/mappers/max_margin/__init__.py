@@ -1,0 +1,1 @@
+"""A linear map trained on a ranking loss."""

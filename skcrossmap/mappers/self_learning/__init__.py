@@ -1,0 +1,1 @@
+"""Grow a few pairs, or none, into many."""
