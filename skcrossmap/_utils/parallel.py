@@ -4,8 +4,9 @@ BLAS threads only its own products. Giving each core a whole block instead also 
 passes between the products, and keeps the block in that core's cache.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
@@ -53,6 +54,21 @@ def thread_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> lis
             return [function(task) for task in tasks]
         with ThreadPoolExecutor(allowed) as pool:
             return list(pool.map(function, tasks))
+
+
+def thread_imap(
+    function: Callable[[Task], Result], tasks: Iterable[Task], max_threads: int | None = None
+) -> Generator[Result, None, None]:
+    """``map(function, tasks)`` side by side, with only a few tasks in memory at a time."""
+    threads = min(n_threads(), max_threads or n_threads())
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for task in tasks:
+            pending.append(pool.submit(function, task))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def blocks(n: int, size: int) -> list[slice]:

@@ -2,5 +2,6 @@
 
 from ._engine import nearest
 from ._hubness import CSLS, InvertedSoftmax
+from ._index import Index
 
-__all__ = ["CSLS", "InvertedSoftmax", "nearest"]
+__all__ = ["CSLS", "Index", "InvertedSoftmax", "nearest"]

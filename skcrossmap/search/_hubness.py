@@ -7,6 +7,7 @@ among some query's best, and its penalty is then remembered.
 """
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from .._utils.progress import progress
 from .._utils.rows import unit
 from .._utils.types import Array
 from .._utils.validation import check_number
-from ._engine import Leaders, scan, top_k, unit_queries
+from ._engine import Leaders, best_of, scan, top_k, unit_queries
+from ._index import Hits, Index
 
 _CELL_SIZE = 512  # sources a cell, on average
 _FEWEST_CELLS = 16  # with fewer, bounds cost more than they save
@@ -25,7 +27,7 @@ _ROUGH, _CLOSE, _EXACT = range(3)
 
 
 class _PenalisedSearch(ABC):
-    def __init__(self, sources: object, targets: object, copy: bool) -> None:
+    def __init__(self, sources: object, targets: object, copy: bool, device: Any) -> None:
         self.sources, self.targets = as_rows(sources, "sources"), as_rows(targets, "targets")
         if self.sources.shape[1] != self.targets.shape[1]:
             raise ValueError(
@@ -37,6 +39,14 @@ class _PenalisedSearch(ABC):
                 unit(self.sources, "sources"),
                 unit(self.targets, "targets"),
             )
+        self.source_index = Index(self.sources, device, assume_unit=True)
+        self.target_index = Index(self.targets, device, assume_unit=True)
+        self._prepared = False
+
+    def _prepare(self) -> None:
+        if self._prepared:
+            return
+        self._prepared = True
         self._penalty = np.empty(len(self.targets), self.targets.dtype)
         self._level = np.full(len(self.targets), _EXACT, np.int8)
         everything = np.arange(len(self.targets))
@@ -97,6 +107,7 @@ class _PenalisedSearch(ABC):
 
     def _search(self, queries: Array, k: int, plain: Leaders | None = None) -> tuple[Array, Array]:
         """The best ``k`` by ``cos - penalty``. ``plain`` collects the cosines on the way."""
+        self._prepare()
         k = min(k, len(self.targets))
         indices = np.empty((len(queries), k), np.intp)
         scores = np.empty((len(queries), k), queries.dtype)
@@ -197,11 +208,17 @@ class CSLS(_PenalisedSearch):
     """
 
     def __init__(
-        self, sources: object, targets: object, *, n_neighbors: int = 10, copy: bool = True
+        self,
+        sources: object,
+        targets: object,
+        *,
+        n_neighbors: int = 10,
+        copy: bool = True,
+        device: Any = None,
     ) -> None:
         check_number(n_neighbors, "n_neighbors", 1, whole=True)
         self.n_neighbors = n_neighbors
-        super().__init__(sources, targets, copy)
+        super().__init__(sources, targets, copy, device)
 
     def search(self, queries: object, k: int = 1) -> tuple[Array, Array]:
         """Return ``(indices, scores)`` of each query's ``k`` best targets, as ``nearest`` does."""
@@ -209,6 +226,27 @@ class CSLS(_PenalisedSearch):
         plain = Leaders(len(rows), min(self.n_neighbors, len(self.targets)), rows.dtype)
         indices, scores = self._search(rows, k, plain)
         return indices, 2 * scores - plain.scores.mean(axis=1, keepdims=True)
+
+    def query_penalties(self, queries: object) -> Array:
+        """``r(x)``: each query's mean cosine to its nearest targets."""
+        return self.target_index.search(queries, self.n_neighbors)[1].mean(axis=1)
+
+    def target_penalties(self, indices: Array) -> Array:
+        """``r(z)`` of the targets ``indices``, in the shape of ``indices``."""
+        self._prepare()
+        wanted = np.unique(indices)
+        self._tighten(wanted[self._level[wanted] < _EXACT], _EXACT)
+        return 2 * self._penalty[indices]
+
+    def match_both_ways(self) -> tuple[Hits, Hits]:
+        """Rank each vector's ``n_neighbors`` nearest of the other side by their exact CSLS."""
+        (forward, there), (backward, back) = self.target_index.search_both_ways(
+            self.sources, self.n_neighbors
+        )
+        of_sources, of_targets = there.mean(axis=1), back.mean(axis=1)
+        there = 2 * there - of_sources[:, None] - of_targets[forward]
+        back = 2 * back - of_targets[:, None] - of_sources[backward]
+        return best_of(forward, there, self.n_neighbors), best_of(backward, back, self.n_neighbors)
 
     def _evidence(self, targets: Array, sources: Array) -> Array:
         width = min(self.n_neighbors, len(self.sources))
@@ -240,11 +278,17 @@ class InvertedSoftmax(_PenalisedSearch):
     """
 
     def __init__(
-        self, sources: object, targets: object, *, beta: float = 30.0, copy: bool = True
+        self,
+        sources: object,
+        targets: object,
+        *,
+        beta: float = 30.0,
+        copy: bool = True,
+        device: Any = None,
     ) -> None:
         check_number(beta, "beta", 0.01)
         self.beta = beta
-        super().__init__(sources, targets, copy)
+        super().__init__(sources, targets, copy, device)
 
     def search(self, queries: object, k: int = 1) -> tuple[Array, Array]:
         """Return ``(indices, scores)`` of each query's ``k`` best targets, as ``nearest`` does."""
