@@ -1,11 +1,9 @@
 """The figures show the numbers and the words that they were given."""
 
 import importlib
-import io
 import sys
 from dataclasses import replace
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -17,40 +15,19 @@ from sklearn.preprocessing import Normalizer
 from skcrossmap import (
     Dictionary,
     Embeddings,
-    LeastSquaresMapper,
     OrthogonalMapper,
     Translator,
     plot,
 )
 from skcrossmap.datasets import make_spaces
 from skcrossmap.exceptions import UnknownWordError
-from skcrossmap.linearity import neighborhood_study
 
 PAIRS = [(f"s{i}", f"t{i}") for i in range(6)]
 AWKWARD = ["$x$", r"$\nonsense{$", "_hidden"]
 
 
-@pytest.fixture
-def ax():
-    return Figure().subplots()
-
-
-@pytest.fixture(scope="module")
-def study():
-    spaces = make_spaces(400, 8, kind="piecewise", noise=0.3, random_state=0)
-    words = spaces.source, spaces.target, spaces.dictionary, ["s0", "s1", "s2"]
-    return neighborhood_study(*words, k=1, estimator=LeastSquaresMapper(), random_state=0)
-
-
 def texts(items):
     return [item.get_text() for item in items]
-
-
-def svg(figure):
-    """The drawn figure, in which plain text is one element and a formula is many."""
-    with matplotlib.rc_context({"svg.fonttype": "none"}), io.StringIO() as file:
-        figure.savefig(file, format="svg")
-        return file.getvalue()
 
 
 def gaps(ax):
@@ -92,12 +69,12 @@ def test_the_labels_of_close_words_do_not_overlap(ax):
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 6
 
 
-def test_words_and_names_are_drawn_as_typed(ax):
-    space = Embeddings([*AWKWARD, "caf\udce9"], np.eye(4))
+def test_words_and_names_are_drawn_as_typed(ax, svg):
+    space = Embeddings([*AWKWARD, "caf\udce9", "bell\x07"], np.eye(5))
     pairs = zip(space.words, space.words[::-1], strict=True)
-    plot.plot_spaces(space, space, pairs, names=("$y$", "_target"), ax=ax)
+    plot.plot_spaces(space, space, pairs, names=("$y$", "_target\x1b"), ax=ax)
     drawn = svg(ax.figure)
-    for word in [*AWKWARD, "caf?", "$y$", "_target"]:
+    for word in [*AWKWARD, "caf?", r"bell\x07", "$y$", r"_target\x1b"]:
         assert f">{word}</text>" in drawn
 
 
@@ -117,43 +94,6 @@ def test_hubness_counts_the_candidates_retrieved_at_least_so_often(ax):
     assert_array_equal(ax.lines[0].get_xydata(), [[0, 6], [1, 3], [7, 1]])
 
 
-def test_map_transfer_is_the_first_row_of_both_matrices(study, ax):
-    assert plot.plot_map_transfer(study, ax=ax) is ax
-    expected = np.column_stack([study.map_similarity[0], study.accuracy[0]])
-    assert_allclose(ax.collections[0].get_offsets(), expected)
-    assert_allclose([text.xy for text in ax.texts], expected)
-    assert texts(ax.texts) == study.anchors
-
-
-@pytest.mark.parametrize(
-    ("kind", "scale"), [("accuracy", 100), ("map_similarity", 1), ("control_similarity", 1)]
-)
-def test_a_matrix_has_a_row_for_each_map(study, ax, kind, scale):
-    assert plot.plot_anchor_matrix(study, kind, ax=ax) is ax
-    values = getattr(study, kind)
-    assert_allclose(ax.images[0].get_array(), scale * values)
-    assert texts(ax.get_xticklabels()) == texts(ax.get_yticklabels()) == study.anchors
-    written = {text.get_position(): float(text.get_text()) for text in ax.texts}
-    assert written[2, 0] / scale == pytest.approx(values[0, 2], abs=0.0051)
-
-
-def test_many_anchors_get_a_colour_bar_instead_of_numbers(study, ax):
-    wide = replace(study, anchors=list("abcdefghijklm"), accuracy=np.eye(13))
-    plot.plot_anchor_matrix(wide, ax=ax)
-    assert not ax.texts
-    assert ax.images[0].colorbar is not None
-
-
-def test_the_linearity_figure_needs_no_pyplot_and_keeps_the_anchors_as_typed(study):
-    open_figures = pyplot.get_fignums()
-    figure = plot.linearity_figure(replace(study, anchors=AWKWARD))
-    assert len(figure.axes) == 3
-    assert pyplot.get_fignums() == open_figures
-    drawn = svg(figure)
-    assert [drawn.count(f">{word}</text>") for word in AWKWARD] == [5, 5, 5]
-    assert "x0 = $x$ elsewhere</text>" in drawn
-
-
 def test_without_axes_a_new_figure_is_made():
     first, second = (plot.plot_hubness({"a": [1, 2]}).figure for _ in range(2))
     assert first.number != second.number
@@ -161,7 +101,7 @@ def test_without_axes_a_new_figure_is_made():
     pyplot.close(second)
 
 
-def test_bad_input_is_named(planted, study, ax):
+def test_bad_input_is_named(planted, ax):
     spaces = planted.source, planted.target
     with pytest.raises(ValueError, match="pairs is empty"):
         plot.plot_spaces(*spaces, [], ax=ax)
@@ -171,8 +111,6 @@ def test_bad_input_is_named(planted, study, ax):
         plot.plot_precision({}, ax=ax)
     with pytest.raises(ValueError, match="must be counts"):
         plot.plot_hubness({"skewness": 1.5}, ax=ax)
-    with pytest.raises(ValueError, match="kind must be one of"):
-        plot.plot_anchor_matrix(study, "norms", ax=ax)
 
 
 def test_without_matplotlib_the_error_names_the_extra(monkeypatch):
