@@ -10,7 +10,7 @@ from io import TextIOWrapper
 from typing import Any
 
 from ..exceptions import AlignmentWarning, CrossMapWarning, UnknownWordError
-from ._parser import build_parser
+from ._parser import COMMANDS, build_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: say("warning", message)
             warnings.simplefilter("always", CrossMapWarning)
             warnings.simplefilter("error", AlignmentWarning)
-            status = import_module(f"._{args.command}", __name__).run(args)
+            status = import_module("._run", COMMANDS[args.command].__name__).run(args)
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:

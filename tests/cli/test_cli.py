@@ -352,7 +352,7 @@ def test_demo(run, healthy, planted, monkeypatch):
     pairs = list(zip(words, planted.target.words, strict=True))
     source, train, test = Embeddings(words, planted.source.vectors), pairs[:200], pairs[200:]
     sample = source, planted.target, Dictionary(train), Dictionary(test)
-    monkeypatch.setattr("skcrossmap.cli._demo.load_sample", lambda: sample)
+    monkeypatch.setattr("skcrossmap.cli.demo._run.load_sample", lambda: sample)
     result = healthy("demo")
     scores = {row["method"]: row["precision_at"]["1"] for row in result["results"]}
     assert scores.keys() == {*METHODS, "self-learning"} and min(scores.values()) > 0.95

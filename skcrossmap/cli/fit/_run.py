@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._dictionary import Dictionary
-from .._embeddings import Embeddings
-from .._utils.hashing import distinct_rows
-from ..io import save_dictionary, save_embeddings, save_mapper, transform_file
-from ..io._atomic import check_outputs
-from ..io._writing import check_format
-from ..migration import evaluate_migration
-from ..translator import Translator
-from ._methods import build_mapper
-from ._shared import read_dictionary, read_rows, read_spaces, require_readable, show
+from ..._dictionary import Dictionary
+from ..._embeddings import Embeddings
+from ..._utils.hashing import distinct_rows
+from ...io import save_dictionary, save_embeddings, save_mapper, transform_file
+from ...io._atomic import check_outputs
+from ...io._writing import check_format
+from ...migration import evaluate_migration
+from ...translator import Translator
+from .._methods import build_mapper
+from .._shared import read_dictionary, read_rows, read_spaces, require_readable, show
 
 _FEWEST_FOR_ESTIMATE = 50  # distinct sources
 _MOST_HELD_OUT = 1000

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 
-from ..translator import Translator
-from ._shared import check_order, read_map, read_spaces, show
+from ...translator import Translator
+from .._shared import check_order, read_map, read_spaces, show
 
 
 def _batches(args: Namespace) -> Iterable[list[str]]:

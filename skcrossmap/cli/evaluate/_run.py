@@ -3,9 +3,9 @@
 from argparse import Namespace
 from typing import Any
 
-from ..migration import evaluate_migration
-from ..translator import Translator
-from ._shared import check_order, read_dictionary, read_map, read_rows, read_spaces, show
+from ...migration import evaluate_migration
+from ...translator import Translator
+from .._shared import check_order, read_dictionary, read_map, read_rows, read_spaces, show
 
 
 def run(args: Namespace) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..io._atomic import atomic_write, check_outputs
-from ..linearity import neighborhood_study
-from ._shared import read_dictionary, read_spaces, show
+from ...io._atomic import atomic_write, check_outputs
+from ...linearity import neighborhood_study
+from .._shared import read_dictionary, read_spaces, show
 
 _FORMATS = ("png", "svg", "pdf")
 
@@ -17,7 +17,7 @@ def run(args: Namespace) -> None:
         if suffix not in _FORMATS:
             raise ValueError(f"--plot {args.plot} must end in one of .{', .'.join(_FORMATS)}.")
         check_outputs([args.plot], [args.source, args.target, args.dictionary])
-        from ..plot import linearity_figure  # Without matplotlib, fail before the long work.
+        from ...plot import linearity_figure  # Without matplotlib, fail before the long work.
     dictionary = read_dictionary(args, args.dictionary)
     source, target = read_spaces(args)
     report = neighborhood_study(

@@ -4,11 +4,11 @@ from argparse import Namespace
 from time import perf_counter
 from typing import Any
 
-from .._utils.reports import format_table, percent
-from ..datasets import load_sample
-from ..translator import Translator
-from ._methods import METHODS, build_mapper
-from ._shared import show
+from ..._utils.reports import format_table, percent
+from ...datasets import load_sample
+from ...translator import Translator
+from .._methods import METHODS, build_mapper
+from .._shared import show
 
 _WORDS = ["dog", "cat", "house", "water", "king"]
 _SEEDS = 100

@@ -4,10 +4,10 @@ import os
 from argparse import Namespace
 from threading import Lock
 
-from .._utils.types import Array
-from ..io import transform_file
-from ..io._atomic import check_outputs
-from ._shared import check_side, read_map, show
+from ..._utils.types import Array
+from ...io import transform_file
+from ...io._atomic import check_outputs
+from .._shared import check_side, read_map, show
 
 
 def run(args: Namespace) -> None:

@@ -1,0 +1,70 @@
+"""Options that several commands share. Like every declaration, this imports nothing heavy."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+_MAX_SEED = 2**32 - 1  # NumPy's limit for a RandomState
+
+
+def count(text: str) -> int:
+    """Parse a whole number of at least 1."""
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) > _MAX_SEED:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {_MAX_SEED}")
+    return int(text)
+
+
+def _retrieval(text: str) -> str:
+    return text.lower().replace("-", "_")
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "map": {"help": "a map that `fit` saved"},
+    "source": {"help": "the source vectors"},
+    "target": {"help": "the target vectors"},
+    "--dictionary": {"metavar": "FILE", "help": "word pairs, the source word first"},
+    "--header": {"action": "store_true", "help": "skip the first line of each dictionary"},
+    "--encoding": {"default": "utf-8", "help": "of the dictionaries (default: utf-8)"},
+    "--vector-encoding": {"default": "utf-8", "metavar": "ENCODING", "help": "of the vectors"},
+    "--limit": {"type": count, "metavar": "N", "help": "read only the first N rows of a file"},
+    "--retrieval": {
+        "choices": ["csls", "nn", "inverted_softmax"],
+        "type": _retrieval,
+        "help": "how translations are ranked (default: csls)",
+    },
+    "-k": {
+        "type": count,
+        "nargs": "+",
+        "default": [1, 5, 10],
+        "help": "the ranks at which to report precision (default: 1 5 10)",
+    },
+    "--seed": {"type": _seed, "default": 0, "help": "of all random choices (default: 0)"},
+    "--jobs": {"type": int, "metavar": "N", "help": "workers for local maps; -1 is one a core"},
+    "--json": {"action": "store_true", "help": "print the result as JSON"},
+}
+
+
+def add_shared(parser: ArgumentParser, *names: str) -> None:
+    """Give a command some of the shared options, by name."""
+    for name in names:
+        parser.add_argument(name, **_SHARED[name])
+
+
+def add_dictionary_options(parser: ArgumentParser) -> None:
+    """Give a command ``--dictionary``, and the options that `read_dictionary` follows."""
+    add_shared(parser, "--dictionary", "--header", "--encoding")
+
+
+def add_vector_options(parser: ArgumentParser, *, reads_dictionary: bool = True) -> None:
+    """Give a command the options that say how to read its vector files.
+
+    Where there is no dictionary, ``--encoding`` can only mean that of the vectors.
+    """
+    add_shared(parser, "--limit")
+    names = ["--vector-encoding"] if reads_dictionary else ["--vector-encoding", "--encoding"]
+    parser.add_argument(*names, **_SHARED["--vector-encoding"])

@@ -1,0 +1,21 @@
+"""The options of ``skcrossmap linearity``."""
+
+from argparse import ArgumentParser
+
+from .._options import add_dictionary_options, add_shared, add_vector_options, count
+
+SUMMARY = "measure how the best linear map changes between neighbourhoods"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """Declare the options."""
+    add_shared(parser, "source", "target")
+    add_dictionary_options(parser)
+    add_vector_options(parser)
+    add = parser.add_argument
+    add("--anchors", nargs="+", required=True, metavar="WORD", help="the first is the reference")
+    add("--size", type=count, metavar="N", help="dictionary words in a neighbourhood")
+    add("--threshold", type=float, metavar="COS", help="or, the least cosine to the anchor")
+    add("-k", type=count, default=10, help="the rank at which to measure precision (default: 10)")
+    add("--plot", metavar="FILE", help="draw the figures, as .png, .svg or .pdf")
+    add_shared(parser, "--seed", "--jobs", "--json")
