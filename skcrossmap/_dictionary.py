@@ -2,21 +2,23 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._embeddings import Embeddings, counted, examples, fold
+from ._embeddings import Embeddings
 from ._utils.random import make_rng
+from ._utils.text import counted, examples, fold
 from .exceptions import CrossMapWarning
 
 
 class Dictionary:
     """Pairs of a source word and a target word. A word may have several translations.
 
-    A pair is *covered* when both of its words have a vector.
+    A pair is *covered* when both of its words have a vector. A row of zeros is no vector.
 
     Parameters
     ----------
@@ -78,8 +80,9 @@ class Dictionary:
         >>> Dictionary.from_identical(english, Embeddings(["taxi", "hund"], np.eye(2))).pairs
         [('taxi', 'taxi')]
         """
-        shared = set(target.words)
-        return cls((word, word) for word in dict.fromkeys(source.words) if word in shared)
+        in_target = set(compress(target.words, target.has_vector))
+        in_source = dict.fromkeys(compress(source.words, source.has_vector))
+        return cls((word, word) for word in in_source if word in in_target)
 
     @classmethod
     def from_numerals(cls, source: Embeddings, target: Embeddings) -> "Dictionary":

@@ -1,41 +1,18 @@
 """Words with their vectors."""
 
-from collections.abc import Callable, Iterable, Iterator
-from difflib import SequenceMatcher
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._utils.spelling import SpellingIndex
+from ._utils.text import counted, examples, fold  # noqa: F401
 from .exceptions import UnknownWordError
 
-_nfc = partial(normalize, "NFC")
-
-
-def fold(word: str) -> str:
-    """A word whatever its case, apostrophe and accent encoding. Maße and Masse stay apart."""
-    return _nfc(word.lower().replace("\u2019", "'"))
-
-
-def examples(words: Iterable[str]) -> str:
-    """The first three distinct words, quoted for a message."""
-    return ", ".join(repr(word[:40]) for word in list(dict.fromkeys(words))[:3])
-
-
-def counted(n: int, noun: str) -> str:
-    """``1 word`` or ``2,000 words``, for a message."""
-    return f"{n:,} {noun}" + "s" * (n != 1)
-
-
-def _fingerprints(words: list[str]) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-    """The set of each word's letters as 64 bits, and its length."""
-    text = "\0".join([*words, ""]).encode("utf-32-le", "surrogatepass")
-    codes = np.frombuffer(text, "<u4")
-    lengths = np.fromiter(map(len, words), np.intp, len(words)) + 1
-    bits = np.uint64(1) << ((codes | 32) % 61).astype(np.uint8)  # `| 32` merges Latin cases
-    return np.bitwise_or.reduceat(bits, np.cumsum(lengths) - lengths), lengths
+_BLOCK_ROWS = 4096  # Rows that are tested for zeros at a time, so that no space is copied whole.
 
 
 class Embeddings:
@@ -43,7 +20,7 @@ class Embeddings:
 
     A word is looked up as written, then with its accents encoded either way (NFC), then
     ignoring case and the curl of an apostrophe. Of several rows that match at the same step, the
-    first wins.
+    first wins. A row of zeros stands for a word that has no vector, and is never found.
 
     There is no ``len(embeddings)``: use ``len(embeddings.words)``. scikit-learn cuts any fit
     argument as long as ``X`` into folds, and a space must reach ``fit`` whole.
@@ -60,6 +37,11 @@ class Embeddings:
     words : list of str
         Not to be changed in place, because the word index is built once.
     vectors : ndarray of shape (n_words, n_features)
+    has_vector : ndarray of bool of shape (n_words,)
+        False where the row is all zeros.
+    case_groups : ndarray of int of shape (n_words,)
+        For each word, the first row that holds it or a case variant of it. Two rows are the same
+        word, as far as look-up goes, exactly if their entries are equal.
 
     Examples
     --------
@@ -102,10 +84,25 @@ class Embeddings:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._find(word) >= 0
+        return isinstance(word, str) and bool(self.lookup([word])[0] >= 0)
 
     def __getitem__(self, word: str) -> NDArray[Any]:
         return self.vectors[self.index(word)]
+
+    @property
+    def has_vector(self) -> NDArray[np.bool_]:
+        """For each word, whether its row holds anything but zeros."""
+        return self._nonzero(np.arange(len(self.words)))
+
+    @cached_property
+    def case_groups(self) -> NDArray[np.intp]:
+        """For each word, the first row that holds it or a case variant of it."""
+        groups = np.arange(len(self.words))
+        for key in self._variant_rows:
+            first, *others = self._rows_folding_to(key)
+            for row in others:
+                groups[row] = first
+        return groups
 
     def index(self, word: str) -> int:
         """Find the row of a word.
@@ -129,9 +126,12 @@ class Embeddings:
         Traceback (most recent call last):
         skcrossmap.exceptions.UnknownWordError: 'kazte' is not in the vocabulary (close: 'katze')
         """
-        row = self._find(word)
+        row = int(self.lookup([word])[0])
         if row < 0:
-            raise UnknownWordError(word, self._close_spellings(word))
+            close = np.array(self._spellings.closest(word), np.intp)
+            suggestions = dict.fromkeys(self.words[i] for i in close[self._nonzero(close)])
+            zero_row = bool(self._rows_folding_to(fold(word)))
+            raise UnknownWordError(word, list(suggestions), zero_row)
         return row
 
     def lookup(self, words: Iterable[str]) -> NDArray[np.intp]:
@@ -153,7 +153,17 @@ class Embeddings:
         """
         if isinstance(words, str):
             raise TypeError(f"lookup takes a list of words; for one word use index({words!r}).")
-        return np.fromiter(map(self._find, words), np.intp)
+        words = list(words)
+        for word in words:
+            if not isinstance(word, str):
+                raise TypeError(f"A word must be a string, got {word!r}.")
+        first_rows = self._first_rows
+        rows = np.array([first_rows.get(word, -1) for word in words], np.intp)
+        found = rows >= 0
+        found[found] = self._nonzero(rows[found])
+        for position in np.flatnonzero(~found).tolist():
+            rows[position] = self._closest_variant(words[position])
+        return rows
 
     def head(self, n: int) -> "Embeddings":
         """Keep the first words, without copying their vectors.
@@ -237,52 +247,54 @@ class Embeddings:
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.vectors.shape[1], dtype=self.vectors.dtype)
-        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._rows)
+        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._first_rows)
         keyed.vectors, keyed.next_index = self.vectors, len(self.words)
         return keyed
 
-    def _find(self, word: str) -> int:
-        if not isinstance(word, str):
-            raise TypeError(f"A word must be a string, got {word!r}.")
-        if word in self._rows:
-            return self._rows[word]
-        for key, variants in (_nfc(word), self._nfc_rows), (fold(word), self._folded_rows):
-            if rows := [table[key] for table in (self._rows, variants) if key in table]:
-                return min(rows)
-        return -1
+    def _nonzero(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which of these rows hold a vector. The first coordinate settles nearly all of them."""
+        vectors = np.asarray(self.vectors)
+        nonzero = vectors[rows, :1].any(axis=1)
+        unsettled = np.flatnonzero(~nonzero)
+        for start in range(0, len(unsettled), _BLOCK_ROWS):
+            block = unsettled[start : start + _BLOCK_ROWS]
+            nonzero[block] = vectors[rows[block]].any(axis=1)
+        return nonzero
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+    def _closest_variant(self, word: str) -> int:
+        """The best row with a vector among the case variants of a word, or -1."""
+        rows = [row for row in self._rows_folding_to(fold(word)) if self.vectors[row].any()]
+        if not rows:
+            return -1
+        composed = normalize("NFC", word)
+        exact = [row for row in rows if self.words[row] == word]
+        same_case = [row for row in rows if normalize("NFC", self.words[row]) == composed]
+        return (exact or same_case or rows)[0]
 
-    @cached_property
-    def _nfc_rows(self) -> dict[str, int]:
-        return self._variants(_nfc)
-
-    @cached_property
-    def _folded_rows(self) -> dict[str, int]:
-        return self._variants(fold)
-
-    def _variants(self, simplify: Callable[[str], str]) -> dict[str, int]:
-        """The first row by simplified word, of only those words that ``simplify`` changes."""
-        rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            if (key := simplify(word)) != word:
-                rows.setdefault(key, row)
+    def _rows_folding_to(self, key: str) -> list[int]:
+        """All the rows whose word is ``key`` once its case is folded, in order."""
+        rows = self._variant_rows.get(key, [])
+        if key in self._first_rows:
+            return sorted([self._first_rows[key], *rows])
         return rows
 
     @cached_property
-    def _prints(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        return _fingerprints(self.words)
+    def _first_rows(self) -> dict[str, int]:
+        """The first row of each word, as it is written."""
+        return dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
 
-    def _close_spellings(self, word: str) -> list[str]:
-        """Run difflib, which is slow, on just the words of similar letters and length."""
-        (letters, lengths), (own_letters, own_length) = self._prints, _fingerprints([fold(word)])
-        distance = np.bitwise_count(letters ^ own_letters) + abs(lengths - own_length)
-        near = np.flatnonzero(distance <= 4)
-        matcher, likeness = SequenceMatcher(b=fold(word)), {}
-        for row in near[np.argsort(distance[near], kind="stable")[:300]]:
-            matcher.set_seq1(fold(self.words[row]))
-            if matcher.quick_ratio() > 0.65 and matcher.ratio() > 0.65:
-                likeness[self.words[row]] = matcher.ratio()
-        return sorted(likeness, key=lambda close: -likeness[close])[:3]
+    @cached_property
+    def _variant_rows(self) -> dict[str, list[int]]:
+        """By folded word, the rows that `_first_rows` misses: other cases, and repeats."""
+        first_rows = self._first_rows
+        has_repeats = len(first_rows) < len(self.words)
+        rows: dict[str, list[int]] = {}
+        for row, word in enumerate(self.words):
+            key = fold(word)
+            if key != word or (has_repeats and first_rows[word] != row):
+                rows.setdefault(key, []).append(row)
+        return rows
+
+    @cached_property
+    def _spellings(self) -> SpellingIndex:
+        return SpellingIndex(self.words)

@@ -16,12 +16,25 @@ class FileFormatError(ValueError):
 
 
 class UnknownWordError(KeyError):
-    """A word has no vector. ``suggestions`` holds close spellings that have one."""
+    """A word has no vector.
 
-    def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
-        super().__init__(word, tuple(suggestions))
-        self.word, self.suggestions = word, list(suggestions)
+    Parameters
+    ----------
+    word : str
+    suggestions : sequence of str, default=()
+        Close spellings that have a vector.
+    zero_row : bool, default=False
+        Whether the word is listed, but with a row of zeros.
+    """
+
+    def __init__(self, word: str, suggestions: Sequence[str] = (), zero_row: bool = False) -> None:
+        super().__init__(word, tuple(suggestions), zero_row)
+        self.word = word
+        self.suggestions = list(suggestions)
+        self.zero_row = zero_row
 
     def __str__(self) -> str:
-        close = ", ".join(map(repr, self.suggestions))
-        return f"{self.word!r} is not in the vocabulary" + (f" (close: {close})" if close else "")
+        cause = "has a row of zeros, so no vector" if self.zero_row else "is not in the vocabulary"
+        if self.suggestions:
+            return f"{self.word!r} {cause} (close: {', '.join(map(repr, self.suggestions))})"
+        return f"{self.word!r} {cause}"

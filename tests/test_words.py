@@ -189,3 +189,20 @@ def test_swapped_sides_warn_even_when_most_pairs_are_covered():
 def test_dictionaries_from_shared_spellings():
     assert [word for word, _ in Dictionary.from_identical(ENGLISH, GERMAN)] == ["taxi", "12", "٣"]
     assert Dictionary.from_numerals(ENGLISH, GERMAN).pairs == [("12", "12")]
+
+
+def test_a_zero_row_is_a_word_without_a_vector():
+    vectors = [[0, 0], [0, 1], [0, 0], [1, 0], [0, 0], [2, 2], [0, 0]]
+    words = Embeddings(["gay", "Dog", "dog", "taxi", "cat", "cat", "days"], vectors)
+    assert words.has_vector.tolist() == [False, True, False, True, False, True, False]
+    assert words.lookup(["gay", "dog", "taxi", "cat"]).tolist() == [-1, 1, 3, 5]
+    assert "gay" not in words and "dog" in words
+    with pytest.raises(UnknownWordError, match="'gay' has a row of zeros, so no vector$"):
+        words["gay"]
+    assert [word for word, _ in Dictionary.from_identical(words, words)] == ["Dog", "taxi", "cat"]
+    assert Dictionary([("gay", "taxi"), ("taxi", "taxi")]).check_coverage(words, words) == 0.5
+
+
+def test_case_variants_share_a_group():
+    words = space("Bank", "maße", "bank", "masse", "BANK", "L’eau", "l'eau", "masse")
+    assert words.case_groups.tolist() == [0, 1, 0, 3, 0, 5, 5, 3]

@@ -5,16 +5,17 @@ import io
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
+from typing import Any
 
 from .._dictionary import Dictionary
-from .._embeddings import counted
+from .._utils.text import counted
 from ..exceptions import FileFormatError
 from ._atomic import PathLike
+from ._spreadsheets import unescape_formula, write_spreadsheet
 from ._streams import (
-    format_suffix,
     is_utf8,
     open_input,
-    open_output,
     refusal,
     refuse_web_page,
     wrong_encoding,
@@ -23,8 +24,9 @@ from ._streams import (
 MAX_LINE = 1000  # characters
 MAX_WORD = 490  # so that two quoted words and a score fit on a line
 
+_UNFIT = re.compile("^[ \ufeff]| $|^$|[\0\t\r\n\ud800-\udfff]")
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
-_SCORE = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?|nan|inf)", re.IGNORECASE)
+_SCORE = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?|nan|inf(inity)?)", re.IGNORECASE)
 
 
 def read_lines(path: PathLike, encoding: str) -> list[str]:
@@ -102,7 +104,7 @@ def _parse(path: PathLike, text: Iterable[str], header: bool) -> list[tuple[str,
         raise refusal(
             path, f"{line[:60]!r}, split at {_NAMES[separator]}, {cause}. {remedy}", number
         )
-    return [(fields[0], fields[1]) for _, _, fields in rows]
+    return [(unescape_formula(fields[0]), unescape_formula(fields[1])) for _, _, fields in rows]
 
 
 def load_dictionary(path: PathLike, *, header: bool = False, encoding: str = "utf-8") -> Dictionary:
@@ -139,6 +141,11 @@ def load_dictionary(path: PathLike, *, header: bool = False, encoding: str = "ut
     return Dictionary(_parse(path, read_lines(path, encoding), header))
 
 
+def can_be_saved(word: str) -> bool:
+    """Whether a word would read back from a dictionary file as it is."""
+    return not _UNFIT.search(word) and len(word) + word.count('"') <= MAX_WORD
+
+
 def save_dictionary(
     dictionary: Dictionary, path: PathLike, scores: Iterable[float] | None = None
 ) -> None:
@@ -165,26 +172,18 @@ def save_dictionary(
     ...     Path(folder, "en-de.csv").read_text()
     'dog,Hund,0.75\\n'
     """
-    rows = [list(pair) for pair in dictionary]
-    separator = "," if format_suffix(path) == ".csv" else "\t"
-    unfit = re.compile("^[ \ufeff]| $|^$|[\0\t\r\n\ud800-\udfff]")
-    # Quote what could pass for quoting, HTML, a separator or the start of a decimal comma.
-    ambiguous = re.compile('"|^<' if separator == "\t" else r'"|^<|[,;]|\d$')
-    for row in rows:
-        for side, word in enumerate(row):
-            if unfit.search(word) or len(word) + word.count('"') > MAX_WORD:
-                raise FileFormatError(
-                    f"Cannot write {path}: a dictionary file cannot hold the word {word[:60]!r}. "
-                    "Leave its pair out."
-                )
-            if ambiguous.search(word):
-                row[side] = '"' + word.replace('"', '""') + '"'
+    rows: list[tuple[Any, ...]] = list(dictionary)
+    for word in chain.from_iterable(rows):
+        if not can_be_saved(word):
+            raise FileFormatError(
+                f"Cannot write {path}: a dictionary file cannot hold the word {word[:60]!r}. "
+                "Leave its pair out."
+            )
     if scores is not None:
         scores = list(scores)
         if len(scores) != len(rows):
             raise ValueError(
                 f"Got {counted(len(rows), 'pair')} but {counted(len(scores), 'score')}."
             )
-        rows = [[*row, f"{score:.6g}"] for row, score in zip(rows, scores, strict=True)]
-    with open_output(path) as file:
-        file.write("".join(separator.join(row) + "\n" for row in rows).encode())
+        rows = [(*pair, float(score)) for pair, score in zip(rows, scores, strict=True)]
+    write_spreadsheet(path, rows)

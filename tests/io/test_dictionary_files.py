@@ -1,5 +1,6 @@
 """Dictionary files as people and spreadsheets save them."""
 
+import csv
 import gzip
 
 import pytest
@@ -105,3 +106,20 @@ def test_save(tmp_path):
     with pytest.raises(FileFormatError, match="cannot hold"):
         save_dictionary(Dictionary([("a\nb", "c")]), path)
     assert path.read_bytes() == "dog\tKöter\t0.5\nnull\tnan\t-1\n".encode()
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t"), ("a.txt", "\t")])
+def test_no_word_becomes_a_formula(tmp_path, name, separator):
+    words = ["=1+1", "+1", "-ing", "@home", "'=a", "''-", "'tis", '=a("b,c")', "\uff1d1"]
+    pairs = list(zip(words, reversed(words), strict=True))
+    save_dictionary(Dictionary(pairs), tmp_path / name, [-0.5] * len(pairs))
+    rows = list(csv.reader((tmp_path / name).read_text("utf-8").splitlines(), delimiter=separator))
+    assert {(row[0][0], row[1][0], row[2]) for row in rows} == {("'", "'", "-0.5")}
+    assert load_dictionary(tmp_path / name).pairs == pairs
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.json", "a.parquet", "a.npy.gz"])
+def test_a_suffix_of_another_format_is_refused(tmp_path, name):
+    with pytest.raises(FileFormatError, match="End the name in .csv"):
+        save_dictionary(Dictionary(PAIRS), tmp_path / name)
+    assert not list(tmp_path.iterdir())
