@@ -13,8 +13,7 @@ from .._utils.hashing import fingerprints
 from .._utils.reports import plain
 from .._utils.types import Array
 from ..io import load_dictionary, load_embeddings, load_mapper, load_vectors
-from ..io._atomic import words_beside
-from ..io._npy import is_npy
+from ..io._npy import is_npy, words_beside
 
 
 def show(args: Namespace, data: Any, text: Any) -> None:

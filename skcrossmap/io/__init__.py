@@ -3,13 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._atomic import all_or_nothing
 from ._dictionaries import load_dictionary, save_dictionary
+from ._outputs import check_outputs
 from ._vectors import load_embeddings, load_vectors, save_embeddings, transform_file
 
 if TYPE_CHECKING:
     from ._mappers import load_mapper, save_mapper
 
 __all__ = [
+    "all_or_nothing",
+    "check_outputs",
     "load_dictionary",
     "load_embeddings",
     "load_mapper",

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -14,6 +15,11 @@ from ._blocks import Array, Blocks, block_rows, first_not_finite
 from ._streams import format_suffix, is_utf8, open_input, refusal, refuse_web_page, wrong_encoding
 
 MAGIC = np.lib.format.MAGIC_PREFIX
+
+
+def words_beside(path: PathLike) -> Path:
+    """Where the word list of a ``.npy`` file is kept."""
+    return Path(path).with_suffix(".words")
 
 
 def is_npy(path: PathLike) -> bool:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._utils.progress import progress
-from ._atomic import PathLike, words_beside
+from ._atomic import PathLike
 from ._binary import read_binary
 from ._blocks import MAX_ROWS, MAX_WIDTH, Source, truncated
-from ._npy import MAGIC, check_word_count, is_npy, map_array, read_npy, read_words
+from ._npy import MAGIC, check_word_count, is_npy, map_array, read_npy, read_words, words_beside
 from ._streams import format_suffix, is_utf8, open_input, refusal, refuse_web_page, wrong_encoding
 from ._text import NUMBER, count_numbers, fault, read_text, split_lines
 

@@ -13,9 +13,10 @@ from numpy.typing import DTypeLike
 
 from .._embeddings import Embeddings, counted, examples
 from ..exceptions import CrossMapWarning, FileFormatError
-from ._atomic import PathLike, check_outputs, words_beside
+from ._atomic import PathLike
 from ._blocks import Array, Block, Source, block_rows
-from ._npy import check_word_count, is_npy, map_array, read_npy, read_words
+from ._npy import check_word_count, is_npy, map_array, read_npy, read_words, words_beside
+from ._outputs import check_outputs
 from ._reading import open_vectors
 from ._streams import refusal
 from ._writing import write_vectors

@@ -13,10 +13,10 @@ import numpy as np
 from .._embeddings import counted, examples
 from .._utils.progress import progress
 from ..exceptions import CrossMapWarning, FileFormatError
-from ._atomic import PathLike, atomic_write, words_beside
+from ._atomic import PathLike, atomic_write
 from ._binary import format_binary
 from ._blocks import MAX_WIDTH, MAX_WORD, Array, Block, cast, first_not_finite, in_order
-from ._npy import npy_header
+from ._npy import npy_header, words_beside
 from ._streams import format_suffix, open_output
 from ._text import NUMBER, format_text
 

@@ -1,8 +1,6 @@
 """Saving and streaming vectors, and never losing a file."""
 
-import errno
 import os
-import threading
 import tracemalloc
 
 import numpy as np
@@ -13,9 +11,7 @@ from numpy.testing import assert_array_equal
 from skcrossmap import Embeddings
 from skcrossmap.exceptions import CrossMapWarning, FileFormatError
 from skcrossmap.io import load_embeddings, load_vectors, save_embeddings, transform_file
-from skcrossmap.io._atomic import atomic_write, check_outputs
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and permissions")
 NAMES = ["a.vec", "a.bin", "a.npy"]
 
 
@@ -133,66 +129,3 @@ def test_transform_file_holds_only_a_few_blocks(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / "b.npy").stat().st_size / 3
-
-
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "Disk full")])
-def test_an_interrupted_write_leaves_the_old_file(tmp_path, failure):
-    (path := tmp_path / "a").write_text("old")
-    with pytest.raises(type(failure)) as caught, atomic_write(path) as file:
-        file.write(b"new")
-        file.flush()
-        assert path.read_text() == "old"  # what a kill would leave
-        raise failure
-    assert path.read_text() == "old" and os.listdir(tmp_path) == ["a"]
-    assert getattr(caught.value, "filename", str(path)) == str(path)
-
-
-@posix
-def test_permissions_and_links_are_kept(tmp_path):
-    (usual := tmp_path / "usual").touch()
-    (private := tmp_path / "private").touch(0o600)
-    (link := tmp_path / "link").symlink_to(private)
-    for path in link, tmp_path / "new":
-        with atomic_write(path) as file:
-            file.write(b"new")
-    assert link.is_symlink() and private.read_text() == "new"
-    assert private.stat().st_mode & 0o777 == 0o600
-    assert (tmp_path / "new").stat().st_mode == usual.stat().st_mode
-
-
-@posix
-def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
-    given = Embeddings(["a"], [[1.5]])
-    threading.Thread(target=save_embeddings, args=[given, pipe], daemon=True).start()
-    assert pipe.read_text() == "1 1\na 1.5\n" and pipe.is_fifo()
-
-
-@posix
-@pytest.mark.parametrize(
-    ("outputs", "message"),
-    [
-        (["."], "names a folder"),
-        (["new/"], "names a folder"),
-        (["missing/a.vec"], "no folder"),
-        (["in.npy/a.vec"], "no folder"),
-        (["a" * 300], "too long"),
-        (["a.vec", "./a.vec"], "other output"),
-        (["a.npy", "a.words"], "other output"),
-        (["in.npy"], "the input in.npy"),
-        (["soft"], "the input in.npy"),
-        (["hard"], "the input in.npy"),
-        (["in.words"], "the input in.words"),
-        (["list.npy"], "the input list.words"),
-    ],
-)
-def test_check_outputs(tmp_path, monkeypatch, outputs, message):
-    monkeypatch.chdir(tmp_path)
-    inputs = ["in.npy", "list.words", None]
-    for name in "in.npy", "in.words", "list.words", "old.vec":
-        (tmp_path / name).touch()
-    os.symlink("in.npy", "soft")
-    os.link("in.npy", "hard")
-    check_outputs(["old.vec", "new.npy", None], inputs)
-    with pytest.raises(FileFormatError, match=message):
-        check_outputs(outputs, inputs)

@@ -12,8 +12,7 @@ from sklearn.base import clone
 from ..._dictionary import Dictionary
 from ..._embeddings import Embeddings
 from ..._utils.hashing import distinct_rows
-from ...io import save_dictionary, save_embeddings, save_mapper, transform_file
-from ...io._atomic import check_outputs
+from ...io import check_outputs, save_dictionary, save_embeddings, save_mapper, transform_file
 from ...io._writing import check_format
 from ...migration import evaluate_migration
 from ...translator import Translator

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from ...io._atomic import atomic_write, check_outputs
+from ...io import check_outputs
+from ...io._atomic import atomic_write
 from ...linearity import neighborhood_study
 from .._shared import read_dictionary, read_spaces, show
 

@@ -5,8 +5,7 @@ from argparse import Namespace
 from threading import Lock
 
 from ..._utils.types import Array
-from ...io import transform_file
-from ...io._atomic import check_outputs
+from ...io import check_outputs, transform_file
 from .._shared import check_side, read_map, show
 
 
