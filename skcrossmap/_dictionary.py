@@ -1,18 +1,26 @@
 """Pairs of words that translate each other."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._coverage import find_rows
 from ._embeddings import Embeddings
+from ._utils.containers import frame_columns, is_instance
 from ._utils.random import make_rng
-from ._utils.text import counted, examples, fold
-from .exceptions import CrossMapWarning
+from ._utils.text import counted, fold
+from ._utils.warnings import warn
+
+
+def _cells(column: Any) -> list[Any]:
+    """The values of a pandas, polars or Arrow column, with None for a missing one."""
+    if is_instance(column, "pandas", "Series"):
+        return column.to_numpy(object, na_value=None).tolist()
+    return column.to_list() if is_instance(column, "polars", "Series") else column.to_pylist()
 
 
 class Dictionary:
@@ -20,10 +28,13 @@ class Dictionary:
 
     A pair is *covered* when both of its words have a vector. A row of zeros is no vector.
 
+    Dictionaries can be indexed, sliced and added, as lists can.
+
     Parameters
     ----------
     pairs : iterable of (str, str)
-        For a ``dict``, pass its ``.items()``.
+        For a ``dict``, pass its ``.items()``. A data frame of two columns also serves: see
+        :meth:`from_frame`.
 
     Attributes
     ----------
@@ -41,6 +52,8 @@ class Dictionary:
     """
 
     def __init__(self, pairs: Iterable[Sequence[str]]) -> None:
+        if frame_columns(pairs) is not None:
+            pairs = Dictionary.from_frame(pairs)
         self.pairs: list[tuple[str, str]] = []
         for pair in pairs:
             match tuple(pair) if isinstance(pair, np.ndarray) else pair:
@@ -60,6 +73,66 @@ class Dictionary:
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         return iter(self.pairs)
+
+    @overload
+    def __getitem__(self, key: int) -> tuple[str, str]: ...
+    @overload
+    def __getitem__(self, key: slice) -> "Dictionary": ...
+    def __getitem__(self, key: int | slice) -> "tuple[str, str] | Dictionary":
+        if isinstance(key, str):
+            raise TypeError(f"A Dictionary is indexed by position, not by a word such as {key!r}.")
+        return Dictionary(self.pairs[key]) if isinstance(key, slice) else self.pairs[key]
+
+    def __add__(self, other: "Dictionary") -> "Dictionary":
+        if not isinstance(other, Dictionary):
+            return NotImplemented
+        return Dictionary(self.pairs + other.pairs)
+
+    @classmethod
+    def from_frame(cls, frame: Any, source: Any = None, target: Any = None) -> "Dictionary":
+        """Take the pairs from two columns of a table.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame, polars.DataFrame or pyarrow.Table
+        source, target : column name, optional
+            Not needed if the table has just these two columns, in this order.
+
+        Returns
+        -------
+        Dictionary
+
+        Warns
+        -----
+        CrossMapWarning
+            If some rows lack one of the two words. They are left out.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"de": ["Hund"], "kind": ["noun"], "en": ["dog"]})
+        >>> Dictionary.from_frame(frame, "en", "de").pairs
+        [('dog', 'Hund')]
+        """
+        names = frame_columns(frame)
+        if names is None:
+            raise TypeError(f"from_frame takes a data frame, got {type(frame).__name__}.")
+        if source is None and target is None and len(names) == 2:
+            source, target = names
+        if source not in names or target not in names:
+            raise ValueError(
+                f"Name the source and the target column among {names}, as in "
+                "Dictionary.from_frame(frame, source, target)."
+            )
+        rows = list(zip(_cells(frame[source]), _cells(frame[target]), strict=True))
+        complete = [row for row in rows if None not in row and "" not in row]
+        if len(complete) < len(rows):
+            warn(
+                f"Left out {counted(len(rows) - len(complete), 'row')} with no source or no target "
+                "word. pandas reads words such as 'null' and 'nan' as missing, unless it is given "
+                "keep_default_na=False."
+            )
+        return cls(complete)
 
     @classmethod
     def from_identical(cls, source: Embeddings, target: Embeddings) -> "Dictionary":
@@ -120,6 +193,31 @@ class Dictionary:
         """
         return Dictionary(pair[::-1] for pair in self.pairs)
 
+    def without(self, other: "Dictionary") -> "Dictionary":
+        """Drop the pairs whose source word is also one of another dictionary.
+
+        ``train.without(test)`` keeps the test words out of training.
+
+        Parameters
+        ----------
+        other : Dictionary
+            Case variants of its source words are dropped too.
+
+        Returns
+        -------
+        Dictionary
+
+        Examples
+        --------
+        >>> train = Dictionary([("dog", "Hund"), ("cat", "Katze")])
+        >>> train.without(Dictionary([("Dog", "Köter")])).pairs
+        [('cat', 'Katze')]
+        """
+        if not isinstance(other, Dictionary):
+            raise TypeError(f"without takes a Dictionary, got {type(other).__name__}.")
+        dropped = {fold(word) for word, _ in other}
+        return Dictionary(pair for pair in self if fold(pair[0]) not in dropped)
+
     def indices(
         self, source: Embeddings, target: Embeddings
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -144,7 +242,7 @@ class Dictionary:
         >>> Dictionary([("dog", "hound"), ("dog", "cur")]).indices(space, space)
         (array([0]), array([1]))
         """
-        rows, covered = self._locate(source, target)
+        rows, covered = find_rows(self.pairs, source, target)
         return rows[0, covered], rows[1, covered]
 
     def vectors(self, source: Embeddings, target: Embeddings) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -161,7 +259,7 @@ class Dictionary:
         X : ndarray of shape (n_covered, n_source_features)
         y : ndarray of shape (n_covered, n_target_features)
         """
-        rows, covered = self._locate(source, target, warn=True)
+        rows, covered = find_rows(self.pairs, source, target, warn_if_poor=True)
         return source.vectors[rows[0, covered]], target.vectors[rows[1, covered]]
 
     def groups(self, source: Embeddings, target: Embeddings) -> NDArray[np.intp]:
@@ -184,7 +282,8 @@ class Dictionary:
         >>> Dictionary([("dog", "hound"), ("cur", "dog"), ("Dog", "cur")]).groups(space, space)
         array([0, 1, 0])
         """
-        return self._labels()[self._locate(source, target)[1]]
+        _, covered = find_rows(self.pairs, source, target)
+        return self._labels()[covered]
 
     def split(
         self, test_size: float = 0.2, random_state: Any = None
@@ -209,7 +308,8 @@ class Dictionary:
         (Dictionary(2 pairs), Dictionary(2 pairs))
         """
         labels = self._labels()
-        n_words, n_test = int(labels.max(initial=-1)) + 1, 0
+        n_words = len(np.unique(labels))
+        n_test = 0
         if isinstance(test_size, Integral):
             n_test = int(test_size)
         elif isinstance(test_size, Real) and 0 < test_size < 1:
@@ -249,58 +349,13 @@ class Dictionary:
         >>> Dictionary([("dog", "hound"), ("dog", "cur")]).check_coverage(space, space)
         0.5
         """
-        return float(self._locate(source, target, warn=True)[1].mean())
+        _, covered = find_rows(self.pairs, source, target, warn_if_poor=True)
+        return float(covered.mean())
 
     def _select(self, mask: NDArray[np.bool_]) -> "Dictionary":
-        return Dictionary(self.pairs[line] for line in np.flatnonzero(mask))
+        return Dictionary(compress(self.pairs, mask))
 
     def _labels(self) -> NDArray[np.intp]:
+        """For each pair, the number of its source word. Case variants share one."""
         seen: dict[str, int] = {}
         return np.array([seen.setdefault(fold(word), len(seen)) for word, _ in self], np.intp)
-
-    def _lookup(self, *spaces: Embeddings) -> NDArray[np.intp]:
-        return np.array(
-            [space.lookup([pair[side] for pair in self]) for side, space in enumerate(spaces)]
-        )
-
-    def _locate(
-        self, source: Embeddings, target: Embeddings, warn: bool = False
-    ) -> tuple[NDArray[np.intp], Any]:
-        """The rows of every pair, of shape (2, n_pairs), and the mask of the covered pairs."""
-        for space in source, target:
-            if not isinstance(space, Embeddings):
-                raise TypeError(
-                    f"A dictionary looks words up in Embeddings, got {type(space).__name__}."
-                )
-        if not self.pairs:
-            raise ValueError("The dictionary is empty.")
-        rows = self._lookup(source, target)
-        covered = (rows >= 0).all(axis=0)
-        if not covered.any():
-            raise ValueError(self._complaint(source, target, rows))
-        if warn and covered.mean() < 0.9 and (complaint := self._complaint(source, target, rows)):
-            warnings.warn(complaint, CrossMapWarning, stacklevel=3)
-        return rows, covered
-
-    def _complaint(self, source: Embeddings, target: Embeddings, rows: NDArray[np.intp]) -> str:
-        """Why so few pairs are covered, or nothing if the coverage is healthy."""
-        count = int((rows >= 0).all(axis=0).sum())
-        swapped = int((self._lookup(target, source) >= 0).all(axis=0).sum())
-        # Large vocabularies hold many foreign words, so even the wrong order covers a lot.
-        backwards = swapped - count > len(self) / 10
-        if not backwards and 2 * count >= len(self):
-            return ""
-        amount = f"Only {count:,} ({count / len(self):.0%})" if count else "None"
-        message = f"{amount} of the {len(self):,} dictionary pairs have a vector on both sides."
-        for side, name in enumerate(["Source", "Target"]):
-            if missing := [self.pairs[line][side] for line in np.flatnonzero(rows[side] < 0)[:99]]:
-                message += f" {name} words without one include {examples(missing)}."
-        if backwards:
-            return (
-                f"{message} The other way round, {swapped:,} would: swap the dictionary's columns "
-                "(Dictionary.inverted) or the two vector files."
-            )
-        return (
-            f"{message} Swapping the sides would not help: check that the vectors are of the "
-            "dictionary's languages, and that a row limit does not cut them too short."
-        )

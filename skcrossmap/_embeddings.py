@@ -8,11 +8,25 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._utils.containers import extract_vectors, is_instance
 from ._utils.spelling import SpellingIndex
-from ._utils.text import counted, examples, fold  # noqa: F401
+from ._utils.text import counted, examples, fold
+from ._utils.warnings import warn
 from .exceptions import UnknownWordError
 
 _BLOCK_ROWS = 4096  # Rows that are tested for zeros at a time, so that no space is copied whole.
+
+
+def _as_words(words: Any) -> list[str]:
+    """A list of plain strings, from any iterable or column of strings."""
+    is_arrow = is_instance(words, "pyarrow", "Array", "ChunkedArray")
+    words = words.to_pylist() if is_arrow else list(words)
+    if set(map(type, words)) <= {str}:
+        return words
+    for position, word in enumerate(words):
+        if not isinstance(word, str):
+            raise TypeError(f"A word must be a string, but words[{position}] is {word!r}.")
+    return list(map(str, words))  # such as numpy.str_
 
 
 class Embeddings:
@@ -30,7 +44,8 @@ class Embeddings:
     words : iterable of str
         The vocabulary, by convention with the most frequent word first.
     vectors : array-like of shape (n_words, n_features)
-        One row for each word. An array is never copied, and a memory map stays one.
+        One row for each word: an array, a torch tensor, or a pandas, polars or Arrow column of
+        vectors. An array is never copied, and a memory map stays one.
 
     Attributes
     ----------
@@ -48,6 +63,8 @@ class Embeddings:
     >>> german = Embeddings(["hund", "katze"], [[1.0, 0.0], [0.0, 1.0]])
     >>> german["Katze"]
     array([0., 1.])
+    >>> german[["katze", "hund"]].shape
+    (2, 2)
     >>> "maus" in german
     False
     """
@@ -55,15 +72,10 @@ class Embeddings:
     def __init__(self, words: Iterable[str], vectors: ArrayLike) -> None:
         if isinstance(words, str):
             raise TypeError(f"words must be a list of strings, got the one string {words!r}.")
-        self.words: list[str] = list(words)
+        self.words: list[str] = _as_words(words)
         self.vectors: NDArray[Any] = (
-            vectors if isinstance(vectors, np.memmap) else np.asarray(vectors)
+            vectors if isinstance(vectors, np.memmap) else np.asarray(extract_vectors(vectors))
         )
-        if set(map(type, self.words)) - {str}:
-            for row, word in enumerate(self.words):
-                if not isinstance(word, str):
-                    raise TypeError(f"words must be strings, but words[{row}] is {word!r}.")
-            self.words = list(map(str, self.words))  # such as numpy.str_
         if self.vectors.ndim != 2 or self.vectors.dtype.kind not in "fiu":
             raise ValueError(
                 "vectors must be a dense 2-D array of numbers with one vector a row, "
@@ -86,8 +98,18 @@ class Embeddings:
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and bool(self.lookup([word])[0] >= 0)
 
-    def __getitem__(self, word: str) -> NDArray[Any]:
-        return self.vectors[self.index(word)]
+    def __getitem__(self, words: str | Iterable[str]) -> NDArray[Any]:
+        if isinstance(words, str):
+            return self.vectors[self.index(words)]
+        if not isinstance(words, Iterable):
+            raise TypeError(
+                f"A word must be a string, got {words!r}. For rows by number, use .vectors."
+            )
+        words = _as_words(words)
+        rows = self.lookup(words)
+        if (rows < 0).any():
+            raise self._unknown(words[rows.argmin()])
+        return self.vectors[rows]
 
     @property
     def has_vector(self) -> NDArray[np.bool_]:
@@ -128,10 +150,7 @@ class Embeddings:
         """
         row = int(self.lookup([word])[0])
         if row < 0:
-            close = np.array(self._spellings.closest(word), np.intp)
-            suggestions = dict.fromkeys(self.words[i] for i in close[self._nonzero(close)])
-            zero_row = bool(self._rows_folding_to(fold(word)))
-            raise UnknownWordError(word, list(suggestions), zero_row)
+            raise self._unknown(word)
         return row
 
     def lookup(self, words: Iterable[str]) -> NDArray[np.intp]:
@@ -153,10 +172,7 @@ class Embeddings:
         """
         if isinstance(words, str):
             raise TypeError(f"lookup takes a list of words; for one word use index({words!r}).")
-        words = list(words)
-        for word in words:
-            if not isinstance(word, str):
-                raise TypeError(f"A word must be a string, got {word!r}.")
+        words = _as_words(words)
         first_rows = self._first_rows
         rows = np.array([first_rows.get(word, -1) for word in words], np.intp)
         found = rows >= 0
@@ -187,17 +203,26 @@ class Embeddings:
         return Embeddings(self.words[:n], self.vectors[:n])
 
     @classmethod
-    def from_gensim(cls, model: Any) -> "Embeddings":
+    def from_gensim(cls, model: Any, extra_words: Iterable[str] | None = None) -> "Embeddings":
         """Share the vectors of a gensim model.
 
         Parameters
         ----------
         model : gensim.models.KeyedVectors, or a model that has them as ``.wv``
             Keys that are not strings, such as document numbers, become strings.
+        extra_words : iterable of str, optional
+            For a fastText model, which builds a vector for any word from its letters: the words
+            to add, if its vocabulary lacks them. The vectors are then copied.
 
         Returns
         -------
         Embeddings
+
+        Warns
+        -----
+        CrossMapWarning
+            If a fastText model comes without ``extra_words``, because all other words lose
+            their vectors. Pass an empty list to keep just the vocabulary.
 
         Examples
         --------
@@ -205,7 +230,23 @@ class Embeddings:
         Embeddings(1 word, 3 dimensions, float32)
         """
         keyed = getattr(model, "wv", model)
-        return cls(map(str, keyed.index_to_key), keyed.vectors)
+        words = list(map(str, keyed.index_to_key))
+        has_subwords = getattr(keyed, "bucket", 0) > 0
+        if has_subwords and extra_words is None:
+            warn(
+                "This fastText model builds vectors for unknown words, but Embeddings keeps only "
+                f"its {counted(len(words), 'word')}. List the others that you need in "
+                "extra_words=, or pass an empty list."
+            )
+        if isinstance(extra_words, str):
+            raise TypeError(f"extra_words must be a list, got the one string {extra_words!r}.")
+        asked = [] if extra_words is None else _as_words(extra_words)
+        added = [word for word in dict.fromkeys(asked) if word not in keyed.key_to_index]
+        if not added:
+            return cls(words, keyed.vectors)
+        if not has_subwords:
+            raise ValueError(f"Only a fastText model can build vectors for {examples(added)}.")
+        return cls(words + added, np.vstack([keyed.vectors, keyed[added]]))
 
     @classmethod
     def from_spacy(cls, model: Any) -> "Embeddings":
@@ -250,6 +291,12 @@ class Embeddings:
         keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._first_rows)
         keyed.vectors, keyed.next_index = self.vectors, len(self.words)
         return keyed
+
+    def _unknown(self, word: str) -> UnknownWordError:
+        close = np.array(self._spellings.closest(word), np.intp)
+        suggestions = dict.fromkeys(self.words[row] for row in close[self._nonzero(close)])
+        is_listed = bool(self._rows_folding_to(fold(word)))
+        return UnknownWordError(word, list(suggestions), zero_row=is_listed)
 
     def _nonzero(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Which of these rows hold a vector. The first coordinate settles nearly all of them."""

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
@@ -206,3 +207,54 @@ def test_a_zero_row_is_a_word_without_a_vector():
 def test_case_variants_share_a_group():
     words = space("Bank", "maße", "bank", "masse", "BANK", "L’eau", "l'eau", "masse")
     assert words.case_groups.tolist() == [0, 1, 0, 3, 0, 5, 5, 3]
+
+
+def test_a_list_of_words_is_a_key():
+    for words in ["Katze", "haus"], ("katze", "haus"), pd.Series(["katze", "haus"]):
+        assert_array_equal(GERMAN[words], GERMAN.vectors[[3, 0]])
+    assert GERMAN[[]].shape == (0, 2)
+    with pytest.raises(UnknownWordError, match="'hundd' .*close: 'hund'"):
+        GERMAN[["haus", "hundd"]]
+
+
+def test_a_fasttext_model_says_what_it_loses_or_keeps_it():
+    from gensim.models import FastText
+
+    model = FastText([["dog", "cat"]], vector_size=4, min_count=1, bucket=50, workers=1)
+    with pytest.warns(CrossMapWarning, match="keeps only its 2 words.*extra_words="):
+        assert "dogs" not in Embeddings.from_gensim(model)
+    assert Embeddings.from_gensim(model, []).vectors is model.wv.vectors
+    words = Embeddings.from_gensim(model.wv, ["dogs", "dog", "dogs"])
+    assert words.words[2:] == ["dogs"]
+    assert_array_equal(words[["dog", "dogs"]], model.wv[["dog", "dogs"]])
+    with pytest.raises(ValueError, match="Only a fastText model .*'maus'"):
+        Embeddings.from_gensim(GERMAN.to_gensim(), ["maus"])
+
+
+def test_dictionaries_are_sliced_added_and_subtracted():
+    assert PAIRS[-1] == ("house", "Haus")
+    assert (PAIRS[:2] + PAIRS[2:]).pairs == PAIRS.pairs
+    assert [word for word, _ in PAIRS.without(PAIRS[:2])] == ["cat", "house"]
+    with pytest.raises(TypeError, match="by position"):
+        PAIRS["dog"]
+
+
+@pytest.mark.parametrize(
+    ("library", "name"), [("pandas", "DataFrame"), ("polars", "DataFrame"), ("pyarrow", "table")]
+)
+def test_a_dictionary_from_a_frame(library, name):
+    table = getattr(pytest.importorskip(library), name)
+    assert Dictionary(table({"en": ["dog"], "de": ["Hund"]})).pairs == [("dog", "Hund")]
+    wide = table({"de": ["Hund", None, "Kuh"], "n": [1, 2, 3], "en": ["dog", "cat", ""]})
+    with pytest.warns(CrossMapWarning, match="Left out 2 rows"):
+        assert Dictionary.from_frame(wide, "en", "de").pairs == [("dog", "Hund")]
+    with pytest.raises(ValueError, match=r"among \['de', 'n', 'en'\]"):
+        Dictionary(wide)
+
+
+@pytest.mark.parametrize("pattern", ["/c/en/{}", "{}_NOUN", "{},"])
+def test_a_coverage_error_shows_how_each_vocabulary_writes_words(pattern):
+    english, german = (space(*map(pattern.format, words)) for words in (ENGLISH, GERMAN))
+    shown = ".*".join(f"holds '{pattern.format(word)}'" for word in ("dog", "haus"))
+    with pytest.raises(ValueError, match=shown):
+        PAIRS.vectors(english, german)

@@ -5,19 +5,20 @@ from typing import Any
 import numpy as np
 
 from .._embeddings import Embeddings
+from .containers import extract_vectors
 from .types import Array
 
 
 def unwrap_vectors(data: Any) -> Any:
-    """The vectors inside a container that NumPy cannot read. Anything else is returned as it is.
+    """The vectors inside `Embeddings`, a tensor or a column. Anything else is returned as it is.
 
     A data frame with a column for each dimension stays a frame, so that it keeps its column names.
     """
-    return data.vectors if isinstance(data, Embeddings) else data
+    return data.vectors if isinstance(data, Embeddings) else extract_vectors(data)
 
 
 def as_rows(vectors: Any, name: str) -> Array:
-    """View an array, a data frame or an ``Embeddings`` as a non-empty 2-D numeric array."""
+    """View anything that `unwrap_vectors` or NumPy reads as a non-empty 2-D numeric array."""
     rows = np.asarray(unwrap_vectors(vectors))
     if rows.ndim != 2 or 0 in rows.shape or rows.dtype.kind not in "fiub":
         raise ValueError(

@@ -1,133 +1,189 @@
 """Dictionary files: a source word, a target word and perhaps a score on each line."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from numbers import Integral
 from typing import Any
 
 from .._dictionary import Dictionary
 from .._utils.text import counted
+from .._utils.warnings import warn
 from ..exceptions import FileFormatError
 from ._atomic import PathLike
 from ._spreadsheets import unescape_formula, write_spreadsheet
-from ._streams import (
-    is_utf8,
-    open_input,
-    refusal,
-    refuse_web_page,
-    wrong_encoding,
+from ._streams import refusal
+from ._word_lists import (
+    BLANKS,
+    Line,
+    find_separator,
+    read_lines,
+    split_fields,
+    take_declared_separator,
 )
 
-MAX_LINE = 1000  # characters
-MAX_WORD = 490  # so that two quoted words and a score fit on a line
+MAX_WORD = 490  # Characters, so that two quoted words and a score fit on a line.
 
-_UNFIT = re.compile("^[ \ufeff]| $|^$|[\0\t\r\n\ud800-\udfff]")
-_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
+_Row = tuple[int, str, list[str]]  # the number of a line, its text and its fields
+
+_UNSAVABLE = re.compile(f"^$|^[{BLANKS}\ufeff]|[{BLANKS}]$|[\0\t\r\n\ud800-\udfff]")
+_SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _SCORE = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?|nan|inf(inity)?)", re.IGNORECASE)
+_CHOOSE_COLUMNS = "Name the source and the target column, counting from 1, with columns=."
 
 
-def read_lines(path: PathLike, encoding: str) -> list[str]:
-    """The lines of a text file that holds a few words on each."""
-    lines: list[str] = []
-    with open_input(path) as (stream, _):
-        refuse_web_page(path, stream.peek(256)[:256])
-        text = io.TextIOWrapper(
-            stream, "utf-8" if is_utf8(encoding) else encoding, errors="surrogateescape"
-        )
-        try:
-            while line := text.readline(MAX_LINE + 1):
-                if found := re.search("[\0\udc80-\udcff]", line):
-                    byte = f" (it holds the byte {ord(found[0]) % 256:#04x})"
-                    raise wrong_encoding(path, encoding, len(lines) + 1, byte, "--encoding")
-                if len(line.rstrip("\n")) > MAX_LINE:
-                    cause = f"a line of over {MAX_LINE:,} characters is too long."
-                    raise refusal(path, f"{cause} Is this a vector file?", len(lines) + 1)
-                lines.append(line.removeprefix("\ufeff"))
-        except UnicodeError:
-            raise wrong_encoding(path, encoding, option="--encoding") from None
-    return lines
+def _is_comment(fields: list[str], separator: str, at_top: bool) -> bool:
+    """Whether a line that starts with ``#`` is a comment. Hashtags and ``#`` are words too."""
+    if len(fields) < 2 or re.match(r"#+\s", fields[0]):
+        return True
+    if separator != " ":
+        return False
+    is_pair = len(fields) == 2 or (len(fields) == 3 and _SCORE.fullmatch(fields[2]))
+    return not is_pair or (at_top and not fields[0].strip("#"))
 
 
-def _separator(lines: list[str]) -> str:
-    """The first of tab, semicolon and comma that most lines hold, or else the space."""
-    lines = [re.sub(r'"[^"\t]*"', "q", line).strip(" \t") for line in lines[:1000]]
-    # Beside spaces, a comma between digits is part of a number.
-    lines = [re.sub(r"(?<=\d),(?=\d)", "", line) if " " in line else line for line in lines]
-    return next((s for s in "\t;," if 2 * sum(s in line for line in lines) > len(lines)), " ")
-
-
-def _fields(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = line.replace("\t", " ").strip(" ")
-    fields = line.split(separator)
-    if '"' in line:  # Quotes that do not enclose fields are words, or parts of words.
-        with suppress(csv.Error):
-            (row,) = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
-            fields = row if len(row) > 1 else fields
-    fields = [field.strip(" \t") for field in fields if field or separator != " "]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
-
-
-def _parse(path: PathLike, text: Iterable[str], header: bool) -> list[tuple[str, str]]:
-    lines = [(n, line.rstrip("\n")) for n, line in enumerate(text, 1) if line.strip(" \t\n")]
-    lines = lines[bool(header) :]
-    separator = _separator([line for _, line in lines[:1000]])
-    rows = [(n, line, fields) for n, line in lines if (fields := _fields(line, separator))]
-    if not rows:
-        raise refusal(path, "the file is empty: it holds no word pair.")
-    all_scored = len(rows) > 1 and all(len(fields) == 3 for _, _, fields in rows[1:])
-    for number, line, fields in rows:
-        first = number == rows[0][0]
-        if len(fields) < 2 or not (fields[0] and fields[1]):
-            cause = "lacks a source or a target word"
-        elif len(fields) == 2:
+def _split_rows(lines: list[Line], separator: str) -> list[_Row]:
+    """The fields of the lines that are neither comments nor rows of empty cells."""
+    rows: list[_Row] = []
+    for number, text in lines:
+        fields = split_fields(text, separator)
+        if text.startswith("#") and _is_comment(fields, separator, at_top=not rows):
             continue
-        elif len(fields) > 3 or not (_SCORE.fullmatch(fields[2]) or (first and all_scored)):
-            cause = f"has {len(fields)} fields, not two words and perhaps a score"
-        elif separator == " " and not (all_scored or len(rows) == 1):
-            cause = "may end in a score or in part of a phrase"
-        else:
+        if fields:
+            rows.append((number, text, fields))
+    return rows
+
+
+def _find_fault(row: _Row, separator: str, all_scored: bool, is_first: bool) -> str | None:
+    """Why a line is not plainly two words and perhaps a score, or None if it is."""
+    _, text, fields = row
+    if len(fields) == 1:
+        # Without the separator, "new york" could be a pair as well as a phrase with no partner.
+        if separator not in text and re.search("[ \t;,]", fields[0]):
+            return "lacks a source or a target word"
+        return None
+    if len(fields) == 2:
+        return None
+    is_header = is_first and all_scored
+    if len(fields) > 3 or not (_SCORE.fullmatch(fields[2]) or is_header):
+        return f"has {len(fields)} fields, not two words and perhaps a score"
+    if separator == " " and not all_scored:
+        return "may end in a score or in part of a phrase"
+    return None
+
+
+def _check_two_columns(path: PathLike, rows: list[_Row], separator: str, header: bool) -> None:
+    """Refuse the first line that cannot be read without a guess."""
+    all_scored = all(len(fields) == 3 for _, _, fields in rows[1:])
+    for position, row in enumerate(rows):
+        number, text, fields = row
+        is_first = position == 0
+        fault = _find_fault(row, separator, all_scored, is_first and len(rows) > 1)
+        if fault is None:
             continue
-        if first and not header:
-            remedy = "If it is a title or a header, skip it with header=True (--header)."
-        elif separator == " " and len(fields) > 2:
-            remedy = "For phrases, separate the columns with tabs."
-        elif len(fields) > 2:
-            remedy = "Delete any other column, and give each translation a line of its own."
-        else:
+        wide = [fields for _, _, fields in rows if len(fields) > 2]
+        if len(fields) > 2 and 2 * len(wide) > len(rows):
+            remedy = _CHOOSE_COLUMNS
+        elif is_first and not header:
+            remedy = "If it is a title or a header, skip it with header=True."
+        elif len(fields) < 2:
             remedy = "Mend or delete the line."
-        raise refusal(
-            path, f"{line[:60]!r}, split at {_NAMES[separator]}, {cause}. {remedy}", number
+        elif separator == " ":
+            remedy = "For phrases, separate the columns with tabs."
+        else:
+            remedy = "Give each translation a line of its own, or choose two with columns=."
+        split_at = _SEPARATOR_NAMES.get(separator, separator)
+        raise refusal(path, f"{text[:60]!r}, split at {split_at}, {fault}. {remedy}", number)
+
+
+def _check_columns(columns: Any) -> None:
+    def is_column(column: Any) -> bool:
+        return isinstance(column, str) or (isinstance(column, Integral) and int(column) >= 1)
+
+    is_pair = isinstance(columns, list | tuple) and len(columns) == 2
+    if not (is_pair and all(map(is_column, columns)) and columns[0] != columns[1]):
+        raise ValueError(
+            "columns= takes two different columns, each a name or a number that counts from 1, "
+            f"got {columns!r}."
         )
-    return [(unescape_formula(fields[0]), unescape_formula(fields[1])) for _, _, fields in rows]
 
 
-def load_dictionary(path: PathLike, *, header: bool = False, encoding: str = "utf-8") -> Dictionary:
-    """Read word pairs, one a line, separated by a tab, a semicolon, a comma or spaces.
+def _column_position(path: PathLike, rows: list[_Row], column: int | str) -> int:
+    """Where a column is among the fields of a line. A name is looked up in the first line."""
+    number, _, names = rows[0]
+    if isinstance(column, str):
+        matches = [i for i, name in enumerate(names) if name.lower() == column.lower()]
+        if len(matches) != 1:
+            cause = f"{counted(len(matches), 'column')} of {names} are named {column!r}."
+            raise refusal(path, f"{cause} {_CHOOSE_COLUMNS}", number)
+        return matches[0]
+    width = max(len(fields) for _, _, fields in rows)
+    if column > width:
+        raise refusal(path, f"there is no column {column}: the longest line has {width}.")
+    return column - 1
+
+
+def _take_pairs(
+    path: PathLike, rows: list[_Row], source: int, target: int
+) -> list[tuple[str, str]]:
+    """The words at two positions of each line, less the lines where either is missing."""
+    pairs, incomplete = [], []
+    last = max(source, target)
+    for number, text, fields in rows:
+        if len(fields) > last and fields[source] and fields[target]:
+            pairs.append((unescape_formula(fields[source]), unescape_formula(fields[target])))
+        else:
+            incomplete.append((number, text))
+    if not incomplete:
+        return pairs
+    number, text = incomplete[0]
+    if len(incomplete) > len(pairs):
+        cause = f"{len(incomplete):,} of the {counted(len(rows), 'line')}, such as {text[:60]!r},"
+        remedy = "A dictionary has a source and a target word on each line."
+        raise refusal(path, f"{cause} lack one of the two words. {remedy}", number)
+    warn(
+        f"{path}: left out {counted(len(incomplete), 'line')} with no source or no target word, "
+        f"starting at line {number} ({text[:60]!r})."
+    )
+    return pairs
+
+
+def load_dictionary(
+    path: PathLike,
+    *,
+    header: bool = False,
+    columns: Sequence[int | str] | None = None,
+    encoding: str = "utf-8",
+) -> Dictionary:
+    """Read word pairs, one a line, separated by a tab, ``|||``, a semicolon, a comma or spaces.
 
     Parameters
     ----------
     path : str or path-like
-        A text file, which may be compressed. Spreadsheet quoting is understood, and a third
-        column of scores is ignored.
+        A text file, which may be compressed. Spreadsheet quoting is understood. Comment lines
+        and a third column of scores are ignored.
     header : bool, default=False
         Skip the first line. Otherwise a header such as ``english,german`` is a pair like any
         other, which drops out if the vocabularies do not cover it.
+    columns : pair of int or str, optional
+        The source and the target column of a file that has more: their numbers, counting from
+        1, or their names in the header line.
     encoding : str, default="utf-8"
 
     Returns
     -------
     Dictionary
 
+    Warns
+    -----
+    CrossMapWarning
+        If some lines lack one of the two words. They are left out.
+
     Raises
     ------
     FileFormatError
-        If a line is not clearly one pair, or the text is not in ``encoding``.
+        If most lines lack a word, a line is not clearly one pair, or the text is not in
+        ``encoding``.
 
     Examples
     --------
@@ -138,12 +194,26 @@ def load_dictionary(path: PathLike, *, header: bool = False, encoding: str = "ut
     ...     load_dictionary(f"{folder}/en-de.csv").pairs
     [('dog', 'Hund'), ('ice cream', 'Eis')]
     """
-    return Dictionary(_parse(path, read_lines(path, encoding), header))
+    if columns is not None:
+        _check_columns(columns)
+    has_names = any(isinstance(column, str) for column in columns or ())
+    separator, lines = take_declared_separator(read_lines(path, encoding))
+    if header and not has_names:
+        lines = lines[1:]
+    separator = separator or find_separator(lines)
+    rows = _split_rows(lines, separator)
+    if not rows:
+        raise refusal(path, "the file is empty: it holds no word pair.")
+    if columns is None:
+        _check_two_columns(path, rows, separator, header)
+        return Dictionary(_take_pairs(path, rows, 0, 1))
+    source, target = (_column_position(path, rows, column) for column in columns)
+    return Dictionary(_take_pairs(path, rows[1:] if has_names else rows, source, target))
 
 
 def can_be_saved(word: str) -> bool:
     """Whether a word would read back from a dictionary file as it is."""
-    return not _UNFIT.search(word) and len(word) + word.count('"') <= MAX_WORD
+    return not _UNSAVABLE.search(word) and len(word) + word.count('"') <= MAX_WORD
 
 
 def save_dictionary(
@@ -151,17 +221,23 @@ def save_dictionary(
 ) -> None:
     """Write word pairs as UTF-8 text, separated by tabs or, for a ``.csv`` path, by commas.
 
+    A word that a spreadsheet would run as a formula, such as ``-ing``, gets an apostrophe in
+    front, which `load_dictionary` takes off again.
+
     Parameters
     ----------
     dictionary : Dictionary
     path : str or path-like
+        Ending in ``.csv``, ``.tsv``, ``.tab``, ``.txt``, ``.dict`` or nothing, and then perhaps
+        in the suffix of a compression, such as ``.gz``.
     scores : iterable of float, optional
         One for each pair, written as a third column.
 
     Raises
     ------
     FileFormatError
-        If a word would not read back as it is, such as one that holds a line break.
+        If a word would not read back as it is, such as one that holds a line break, or if the
+        suffix names another format.
 
     Examples
     --------

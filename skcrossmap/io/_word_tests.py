@@ -3,16 +3,17 @@
 from math import isfinite
 
 from ._atomic import PathLike
-from ._dictionaries import _fields, _separator, read_lines
 from ._streams import refusal
+from ._word_lists import find_separator, read_lines, split_fields, take_declared_separator
 
 
 def _rows(path: PathLike, encoding: str) -> list[tuple[int, str, list[str]]]:
     """The number, text and fields of each line that is neither blank nor a comment."""
-    lines = [(n, line.rstrip("\n")) for n, line in enumerate(read_lines(path, encoding), 1)]
-    lines = [(n, line) for n, line in lines if line.strip() and not line.startswith("# ")]
-    separator = _separator([line for _, line in lines])
-    return [(n, line, fields) for n, line in lines if (fields := _fields(line, separator))]
+    separator, lines = take_declared_separator(read_lines(path, encoding))
+    lines = [(number, text) for number, text in lines if not text.startswith("# ")]
+    separator = separator or find_separator(lines)
+    rows = [(number, text, split_fields(text, separator)) for number, text in lines]
+    return [(number, text, fields) for number, text, fields in rows if fields]
 
 
 def load_analogies(path: PathLike, encoding: str) -> dict[str, list[list[str]]]:

@@ -6,7 +6,7 @@ import gzip
 import pytest
 
 from skcrossmap import Dictionary
-from skcrossmap.exceptions import FileFormatError
+from skcrossmap.exceptions import CrossMapWarning, FileFormatError
 from skcrossmap.io import load_dictionary, save_dictionary
 
 PAIRS = [("dog", "Köter"), ("null", "nan"), ("007", "7"), ("#", "NA")]
@@ -72,7 +72,7 @@ def test_compression_and_encodings(load):
     assert load(gzip.compress(text.encode())) == PAIRS
     for encoding in "cp1252", "utf-16", "utf-16-le":
         assert load(text.encode(encoding), encoding=encoding) == PAIRS
-        with pytest.raises(FileFormatError, match="line 1: .*not utf-8.*encoding=.*--encoding"):
+        with pytest.raises(FileFormatError, match="line 1: .*not utf-8.*encoding="):
             load(text.encode(encoding))
     with pytest.raises(FileFormatError, match="not utf-16"):
         load(text, encoding="utf-16")
@@ -86,7 +86,9 @@ def test_compression_and_encodings(load):
         (lines("{} {}\n") + "ice cream Eis\n", "line 5: .*3 fields.*tabs"),
         (lines("{} {}\n") + "windows windows 10\n", "line 5: .*score or in part of a phrase"),
         (lines("{}\t{}\n") + "new york\n", "line 5: .*split at tabs, lacks"),
-        (lines("{},{}\n") + "\n,Hund\n", "line 6: .*lacks"),
+        ("a\tb\nice cream\t\nnew york\t\n", "line 2: 2 of the 3 lines.*lack"),
+        ("dog\ncat\n", "line 1: 2 of the 2 lines.*lack"),
+        ("chien;S;FR-EN;dog;S;\nchat;S;FR-EN;cat;S;\n", "line 1: .*5 fields.*with columns="),
         (lines("{},{}\n") + "dog,Hund,Köter\n", "line 5: .*3 fields"),
         ("<!DOCTYPE html>\n", "HTML"),
         ("a" * 20_000, "line 1: .*over 1,000 characters"),
@@ -123,3 +125,55 @@ def test_a_suffix_of_another_format_is_refused(tmp_path, name):
     with pytest.raises(FileFormatError, match="End the name in .csv"):
         save_dictionary(Dictionary(PAIRS), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";", " ||| "])
+def test_lines_with_an_empty_side_are_left_out_with_one_warning(load, separator):
+    text = (lines("{}|{}\n") + "dings|\n|thing\n").replace("|", separator)
+    with pytest.warns(CrossMapWarning, match="left out 2 lines .* line 5") as caught:
+        assert load(text) == PAIRS
+    assert len(caught) == 1 and caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{} ||| {}\n"),
+        lines("{}|||{}|||0.5\n"),
+        "sep=|\n" + lines("{}|{}\n"),
+        '\ufeff"sep=;";\r\n' + lines("{};{}\n"),
+        lines("{}\xa0\t{}\xa0\n"),
+        lines("{} {} \xa0\n"),
+        lines("{} {}\t\n"),
+        "# animals\n#\n# made by me, for a test\n" + lines("{} {}\n") + "# the very end\n",
+        "# one, two\n" * 9 + lines("{};{}\n") + "####\n",
+        "# Date\t2020-01-01\n" + lines("{}\t{}\n"),
+    ],
+)
+def test_bars_comments_declarations_and_no_break_spaces(load, text):
+    assert load(text) == PAIRS
+
+
+def test_a_hashtag_is_a_word(load):
+    assert load("#dog #hund\n") == load("#dog\t#hund\n") == [("#dog", "#hund")]
+
+
+def test_two_columns_of_many(load):
+    text = "# A list\tfor a test\n# Date\t2020\n\n"
+    text += "dog\tHund {m}\tnoun\t[zool.]\nto run\tlaufen\tverb\t\n"
+    assert load(text, columns=(1, 2)) == [("dog", "Hund {m}"), ("to run", "laufen")]
+    text = "chien;S;FR-EN;dog;S;\nchat;S;FR-EN;cat;S;\n"
+    assert load(text, columns=[1, 4]) == [("chien", "dog"), ("chat", "cat")]
+    text = ",de,en\n0,Hund,dog\n"
+    for header in False, True:
+        assert load(text, columns=("EN", "de"), header=header) == [("dog", "Hund")]
+    assert load(text, columns=(3, 2), header=True) == [("dog", "Hund")]
+    for columns, message in [
+        ((0, 1), "counts from 1"),
+        ((2, 2), "two different"),
+        ("en", "two different"),
+        ((2, 9), "no column 9"),
+        (("en", "fr"), "named 'fr'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            load(text, columns=columns)
