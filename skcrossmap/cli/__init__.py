@@ -1,56 +1,87 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
-import os
 import signal
-import sys
 import warnings
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
-from io import TextIOWrapper
-from typing import Any
+from types import FrameType
 
 from ..exceptions import AlignmentWarning, CrossMapWarning, UnknownWordError
+from ._console import Messages, is_watched, prepare_streams
 from ._parser import COMMANDS, build_parser
+
+# Exit statuses. argparse has 2, and shells report a signal as 128 plus its number.
+_FAILED = 1
+_NOT_ALIGNED = 3
+_SIGNALLED = 128
+_BROKEN_PIPE = _SIGNALLED + 13  # SIGPIPE, which Windows has no name for
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
+    """Run one command.
+
+    Parameters
+    ----------
+    argv : sequence of str, optional
+        The arguments after the program's name. By default, those of this process.
+
+    Returns
+    -------
+    int
+        The exit status.
+    """
     args = build_parser().parse_args(argv)
-    for stream in sys.stdin, sys.stdout:  # Words pass as files hold them, whatever the locale.
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    said: set[str] = set()
-
-    def say(kind: str, message: Any) -> None:
-        line = f"skcrossmap: {kind}: {' '.join(str(message).split(chr(10)))}"
-        if line not in said:
-            said.add(line)
-            print(line, file=sys.stderr)
-
-    # Unwinding on a polite kill lets an unfinished output remove its temporary file.
-    terminate = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    messages = Messages(args)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say("warning", message)
-            warnings.simplefilter("always", CrossMapWarning)
-            warnings.simplefilter("error", AlignmentWarning)
-            status = import_module("._run", COMMANDS[args.command].__name__).run(args)
-        sys.stdout.flush()
-        return status or 0
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        prepare_streams()
+        with _unwinding_on_sigterm(), _warnings_as_lines(messages):
+            return _run(args)
     except KeyboardInterrupt:
-        return 130
+        return _SIGNALLED + signal.SIGINT
     except AlignmentWarning as failure:
-        say("error", f"{failure} Nothing was written.")
-        return 3
+        messages.error(f"{failure} Nothing was written.")
+        return _NOT_ALIGNED
+    except BrokenPipeError as error:
+        messages.error(f"the reader of {error.filename or 'an output'} left. No file was written.")
+        return _BROKEN_PIPE
     except OSError as error:
-        say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        messages.error(f"{error.filename}: {error.strerror}." if error.filename else error)
     except MemoryError:
-        say("error", "out of memory. Read fewer words with --limit.")
+        messages.error("out of memory. Read fewer rows with --limit.")
     except (ValueError, UnknownWordError, ImportError) as error:
-        say("error", error)
+        messages.error(error)
+    return _FAILED
+
+
+def _run(args: Namespace) -> int:
+    from .._utils.progress import progress_bars  # tqdm would slow `--help` down.
+
+    command = import_module("._run", COMMANDS[args.command].__name__)
+    with progress_bars(is_watched()):
+        return command.run(args) or 0
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Turn a polite kill into an exception, so that unfinished outputs are cleaned up."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        raise SystemExit(_SIGNALLED + number)
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
     finally:
-        signal.signal(signal.SIGTERM, terminate)
-    return 1
+        signal.signal(signal.SIGTERM, previous)
+
+
+@contextmanager
+def _warnings_as_lines(messages: Messages) -> Iterator[None]:
+    """Print each warning as one line, and stop at a failed alignment."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: messages.warning(message)
+        warnings.simplefilter("always", CrossMapWarning)
+        warnings.simplefilter("error", AlignmentWarning)
+        yield

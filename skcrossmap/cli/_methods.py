@@ -1,61 +1,95 @@
-"""Mappers by their names on the command line."""
+"""Build a mapper from its name on the command line, and from the ``--param`` settings."""
 
-import re
 from ast import literal_eval
 from typing import Any
 
-from .. import mappers
+from ..mappers import (
+    CCAMapper,
+    LeastSquaresMapper,
+    LocallyLinearMapper,
+    MaxMarginMapper,
+    MultiStepMapper,
+    OrthogonalMapper,
+    SelfLearningMapper,
+)
 
-
-def method_name(class_name: str) -> str:
-    """``max-margin`` for ``MaxMarginMapper``."""
-    return re.sub("(?<=[a-z])(?=[A-Z])", "-", class_name.removesuffix("Mapper")).lower()
-
-
-METHODS = {
-    method_name(name): getattr(mappers, name)
-    for name in mappers.__all__
-    if name != "SelfLearningMapper"
+METHODS: dict[str, Any] = {
+    "cca": CCAMapper,
+    "least-squares": LeastSquaresMapper,
+    "locally-linear": LocallyLinearMapper,
+    "max-margin": MaxMarginMapper,
+    "multi-step": MultiStepMapper,
+    "orthogonal": OrthogonalMapper,
 }
-
-
-def _value(text: str) -> Any:
-    if "," in text and not text.startswith(("(", "[")):
-        return tuple(map(_value, text.split(",")))
-    try:
-        return literal_eval(text.strip().capitalize() if text.strip().isalpha() else text)
-    except (ValueError, SyntaxError):
-        return text.strip()
-
-
-def _named(method: str) -> Any:
-    if (name := method.lower().replace("_", "-")) not in METHODS:
-        raise ValueError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]()
+_KEYWORDS = {"none": None, "true": True, "false": False}
 
 
 def build_mapper(
     method: str, settings: list[str], self_learning: bool, seed: int, n_jobs: int | None
 ) -> Any:
     """An unfitted mapper, with the ``NAME=VALUE`` settings applied."""
-    mapper = _named(method)
-    layers = [mapper]
+    method = _check_method(method)
+    mapper = METHODS[method]()
+    layers = {method: mapper}  # A name that several layers have is set on the first of them.
     if "estimator" in mapper.get_params():
-        bases = [setting for setting in settings if setting.startswith("estimator=")]
-        settings = [setting for setting in settings if setting not in bases]
-        layers.append(_named(bases[-1].partition("=")[2] if bases else "max-margin"))
-        mapper.set_params(estimator=layers[-1])
+        base, settings = _take_base(settings)
+        layers[base] = METHODS[base]()
+        mapper.set_params(estimator=layers[base])
     if self_learning:
-        mapper = mappers.SelfLearningMapper(mapper)
-        layers.append(mapper)
-    for layer in layers:
-        common = {"random_state": seed, "n_jobs": n_jobs}
-        layer.set_params(**{name: common[name] for name in common.keys() & layer.get_params()})
-    known = {name: layer for layer in layers[::-1] for name in layer.get_params()}
+        mapper = layers["self-learning"] = SelfLearningMapper(mapper)
+    for layer in layers.values():
+        for name, value in ("random_state", seed), ("n_jobs", n_jobs):
+            if name in layer.get_params():
+                layer.set_params(**{name: value})
     for setting in settings:
-        name, equals, value = setting.partition("=")
-        if not equals or name not in known or name.endswith("estimator"):
-            names = ", ".join(sorted(name for name in known if "estimator" not in name))
-            raise ValueError(f"--param {setting} is not NAME=VALUE with a NAME among {names}.")
-        known[name].set_params(**{name: _value(value)})
+        _apply(setting, layers)
     return mapper
+
+
+def _check_method(text: str) -> str:
+    method = text.lower().replace("_", "-")
+    if method not in METHODS:
+        raise ValueError(f"there is no method {text!r}. Choose from {', '.join(METHODS)}.")
+    return method
+
+
+def _take_base(settings: list[str]) -> tuple[str, list[str]]:
+    """The method that ``estimator=METHOD`` names, and the other settings."""
+    base, others = "max-margin", []
+    for setting in settings:
+        name, _, value = setting.partition("=")
+        if name == "estimator":
+            base = _check_method(value)
+        else:
+            others.append(setting)
+    return base, others
+
+
+def _apply(setting: str, layers: dict[str, Any]) -> None:
+    """Follow ``NAME=VALUE``, or ``LAYER.NAME=VALUE`` as in ``self-learning.max_iter=5``."""
+    key, equals, value = setting.partition("=")
+    prefix, _, name = key.rpartition(".")
+    prefix = prefix.lower().replace("_", "-")
+    if prefix and prefix not in layers:
+        raise ValueError(f"--param {setting}: this fit has no {prefix}, only {', '.join(layers)}.")
+    candidates = [layers[prefix]] if prefix else list(layers.values())
+    for layer in candidates:
+        if equals and name in layer.get_params() and not name.endswith("estimator"):
+            layer.set_params(**{name: _parse_value(value)})
+            return
+    names = {name for layer in candidates for name in layer.get_params(deep=False)}
+    choices = ", ".join(sorted(names - {"estimator"}))
+    raise ValueError(f"--param {setting} is not NAME=VALUE with a NAME among {choices}.")
+
+
+def _parse_value(text: str) -> Any:
+    """A Python literal, a word, or a tuple of those written as ``unit,center``."""
+    text = text.strip()
+    if "," in text and not text.startswith(("(", "[")):
+        return tuple(map(_parse_value, text.split(",")))
+    if text.lower() in _KEYWORDS:
+        return _KEYWORDS[text.lower()]
+    try:
+        return literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text

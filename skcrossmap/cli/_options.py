@@ -29,6 +29,11 @@ _SHARED: dict[str, dict[str, Any]] = {
     "target": {"help": "the target vectors"},
     "--dictionary": {"metavar": "FILE", "help": "word pairs, the source word first"},
     "--header": {"action": "store_true", "help": "skip the first line of each dictionary"},
+    "--columns": {
+        "nargs": 2,
+        "metavar": ("SOURCE", "TARGET"),
+        "help": "the dictionary columns to read: numbers from 1, or names in the header",
+    },
     "--encoding": {"default": "utf-8", "help": "of the dictionaries (default: utf-8)"},
     "--vector-encoding": {"default": "utf-8", "metavar": "ENCODING", "help": "of the vectors"},
     "--limit": {"type": count, "metavar": "N", "help": "read only the first N rows of a file"},
@@ -57,7 +62,7 @@ def add_shared(parser: ArgumentParser, *names: str) -> None:
 
 def add_dictionary_options(parser: ArgumentParser) -> None:
     """Give a command ``--dictionary``, and the options that `read_dictionary` follows."""
-    add_shared(parser, "--dictionary", "--header", "--encoding")
+    add_shared(parser, "--dictionary", "--header", "--columns", "--encoding")
 
 
 def add_vector_options(parser: ArgumentParser, *, reads_dictionary: bool = True) -> None:

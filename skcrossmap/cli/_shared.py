@@ -3,6 +3,7 @@
 import json
 import os
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,22 @@ from .._embeddings import Embeddings
 from .._utils.hashing import fingerprints
 from .._utils.reports import plain
 from .._utils.types import Array
+from ..exceptions import FileFormatError
 from ..io import load_dictionary, load_embeddings, load_mapper, load_vectors
 from ..io._npy import is_npy, words_beside
+from ._console import is_standard_output, print_note, print_result
 
 
-def show(args: Namespace, data: Any, text: Any) -> None:
-    """Print a result in the form that was asked for."""
-    print(json.dumps(plain(data)) if args.json else text)
+def show(args: Namespace, data: Any, text: Any, outputs: Iterable[str | None] = ()) -> None:
+    """Print a result in the form that was asked for.
+
+    If one of the command's ``outputs`` is standard output, the result goes to standard error.
+    """
+    text = json.dumps(plain(data)) if args.json else str(text)
+    if any(is_standard_output(path) for path in outputs if path):
+        print_note(text)
+    else:
+        print_result(text)
 
 
 def require_readable(*paths: str | None) -> None:
@@ -34,7 +44,12 @@ def read_map(args: Namespace) -> Any:
 
 
 def read_dictionary(args: Namespace, path: str) -> Dictionary:
-    return load_dictionary(path, header=args.header, encoding=args.encoding)
+    """Read a dictionary as the options of `add_dictionary_options` say."""
+    columns = args.columns and [int(c) if c.isdecimal() else c for c in args.columns]
+    try:
+        return load_dictionary(path, header=args.header, columns=columns, encoding=args.encoding)
+    except FileFormatError as error:  # Anywhere else, this keyword means --vector-encoding.
+        raise FileFormatError(str(error).replace(" encoding=", " --encoding")) from None
 
 
 def read_spaces(args: Namespace) -> list[Embeddings]:

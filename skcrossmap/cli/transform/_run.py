@@ -1,11 +1,12 @@
 """``skcrossmap transform``."""
 
-import os
 from argparse import Namespace
 from threading import Lock
 
 from ..._utils.types import Array
 from ...io import check_outputs, transform_file
+from ...io._atomic import is_stream
+from .._console import is_standard_output
 from .._shared import check_side, read_map, show
 
 
@@ -27,9 +28,14 @@ def run(args: Namespace) -> None:
                 check_side(mapper, args.side, rows, args.input, remedy)
         return method(rows).reshape(len(rows), -1)
 
-    count = transform_file(
-        convert, args.input, args.output, encoding=args.vector_encoding, limit=args.limit
-    )
-    if os.path.isfile(args.output):  # Otherwise it may be standard output itself.
+    try:
+        count = transform_file(
+            convert, args.input, args.output, encoding=args.vector_encoding, limit=args.limit
+        )
+    except BrokenPipeError:
+        if is_standard_output(args.output):  # Its reader has all that it wants, as `head` does.
+            return
+        raise
+    if not is_stream(args.output):
         text = f"Wrote {count:,} vectors to {args.output}."
         show(args, {"n_vectors": count, "output": args.output}, text)
