@@ -18,11 +18,13 @@ from ._word_lists import (
     Line,
     find_separator,
     read_lines,
+    refuse_broken_cells,
     split_fields,
     take_declared_separator,
 )
 
 MAX_WORD = 490  # Characters, so that two quoted words and a score fit on a line.
+_MAX_HEADER_LINE = 10  # Leaves room for a title, yet keeps a pair from passing for the header.
 
 _Row = tuple[int, str, list[str]]  # the number of a line, its text and its fields
 
@@ -108,19 +110,28 @@ def _check_columns(columns: Any) -> None:
         )
 
 
-def _column_position(path: PathLike, rows: list[_Row], column: int | str) -> int:
-    """Where a column is among the fields of a line. A name is looked up in the first line."""
-    number, _, names = rows[0]
-    if isinstance(column, str):
-        matches = [i for i, name in enumerate(names) if name.lower() == column.lower()]
-        if len(matches) != 1:
-            cause = f"{counted(len(matches), 'column')} of {names} are named {column!r}."
-            raise refusal(path, f"{cause} {_CHOOSE_COLUMNS}", number)
-        return matches[0]
+def _find_columns(
+    path: PathLike, rows: list[_Row], columns: Sequence[int | str]
+) -> tuple[list[int], list[_Row]]:
+    """The positions of the columns among a line's fields, and the rows that hold the pairs.
+
+    If a column is given by name, the header is the first line that has the names.
+    """
     width = max(len(fields) for _, _, fields in rows)
-    if column > width:
-        raise refusal(path, f"there is no column {column}: the longest line has {width}.")
-    return column - 1
+    for column in columns:
+        if not isinstance(column, str) and column > width:
+            raise refusal(path, f"there is no column {column}: the longest line has {width}.")
+    names = [column.lower() for column in columns if isinstance(column, str)]
+    if not names:
+        return [int(column) - 1 for column in columns], rows
+    for position, (_, _, fields) in enumerate(rows[:_MAX_HEADER_LINE]):
+        header = [field.lower() for field in fields]
+        if all(header.count(name) == 1 for name in names):
+            found = [header.index(c.lower()) if isinstance(c, str) else c - 1 for c in columns]
+            return found, rows[position + 1 :]
+    number, text, _ = rows[0]
+    cause = f"no header has one column named {' and one named '.join(map(repr, names))}."
+    raise refusal(path, f"{cause} The file starts with {text[:60]!r}. {_CHOOSE_COLUMNS}", number)
 
 
 def _take_pairs(
@@ -201,14 +212,16 @@ def load_dictionary(
     if header and not has_names:
         lines = lines[1:]
     separator = separator or find_separator(lines)
+    refuse_broken_cells(path, lines, separator)
     rows = _split_rows(lines, separator)
-    if not rows:
-        raise refusal(path, "the file is empty: it holds no word pair.")
+    source, target = 0, 1
     if columns is None:
         _check_two_columns(path, rows, separator, header)
-        return Dictionary(_take_pairs(path, rows, 0, 1))
-    source, target = (_column_position(path, rows, column) for column in columns)
-    return Dictionary(_take_pairs(path, rows[1:] if has_names else rows, source, target))
+    elif rows:
+        (source, target), rows = _find_columns(path, rows, columns)
+    if not rows:
+        raise refusal(path, "the file is empty: it holds no word pair.")
+    return Dictionary(_take_pairs(path, rows, source, target))
 
 
 def can_be_saved(word: str) -> bool:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 from ._atomic import PathLike
 from ._streams import is_utf8, open_input, refusal, refuse_web_page, wrong_encoding
@@ -15,6 +16,7 @@ Line = tuple[int, str]  # its number, from 1, and its text
 
 _SEPARATORS = "\t", "|||", ";", ","  # in order of preference
 _SAMPLE_LINES = 1000  # that decide the separator
+_MAX_CELL_LINES = 5  # Quotes that are further apart are taken for parts of words.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # Bytes that cannot be decoded become surrogates.
 _DECLARATION = re.compile(r'"?sep=(.)"?[\t;, ]*', re.IGNORECASE)  # Excel's own first line
 
@@ -65,6 +67,19 @@ def find_separator(lines: list[Line]) -> str:
         if in_most and any(separator in text.strip(BLANKS) for text in texts):
             return separator
     return " "
+
+
+def refuse_broken_cells(path: PathLike, lines: list[Line], separator: str) -> None:
+    """Refuse a quoted cell with a line break in it, whose parts would pass for rows."""
+    if separator == " ":  # No spreadsheet writes such a file, and its quotes are mostly words.
+        return
+    unbalanced = [(number, text) for number, text in lines if text.count('"') % 2]
+    for (number, text), (next_number, next_text) in pairwise(unbalanced):
+        opens = any(re.fullmatch('"[^"]+', field) for field in text.split(separator))
+        closes = any(re.fullmatch('[^"]+"', field) for field in next_text.split(separator))
+        if opens and closes and next_number - number < _MAX_CELL_LINES:
+            cause = f"a quoted cell runs on to line {next_number}. Take its line breaks out."
+            raise refusal(path, cause, number)
 
 
 def split_fields(text: str, separator: str) -> list[str]:

@@ -90,6 +90,7 @@ def test_compression_and_encodings(load):
         ("dog\ncat\n", "line 1: 2 of the 2 lines.*lack"),
         ("chien;S;FR-EN;dog;S;\nchat;S;FR-EN;cat;S;\n", "line 1: .*5 fields.*with columns="),
         (lines("{},{}\n") + "dog,Hund,Köter\n", "line 5: .*3 fields"),
+        (lines("{},{}\n") + '"hot\ndog",Wurst\n', "line 5: a quoted cell runs on to line 6"),
         ("<!DOCTYPE html>\n", "HTML"),
         ("a" * 20_000, "line 1: .*over 1,000 characters"),
     ],
@@ -167,6 +168,7 @@ def test_two_columns_of_many(load):
     text = ",de,en\n0,Hund,dog\n"
     for header in False, True:
         assert load(text, columns=("EN", "de"), header=header) == [("dog", "Hund")]
+    assert load(f"My words\n{text}", columns=("en", 2)) == [("dog", "Hund")]
     assert load(text, columns=(3, 2), header=True) == [("dog", "Hund")]
     for columns, message in [
         ((0, 1), "counts from 1"),
