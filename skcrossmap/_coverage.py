@@ -41,7 +41,7 @@ def find_rows(
 
 
 def _look_up(pairs: _Pairs, source: Embeddings, target: Embeddings) -> NDArray[np.intp]:
-    source_words, target_words = zip(*pairs, strict=True)
+    source_words, target_words = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     return np.array([source.lookup(source_words), target.lookup(target_words)])
 
 

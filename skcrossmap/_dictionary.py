@@ -56,8 +56,9 @@ class Dictionary:
             pairs = Dictionary.from_frame(pairs)
         self.pairs: list[tuple[str, str]] = []
         for pair in pairs:
-            match tuple(pair) if isinstance(pair, np.ndarray) else pair:
-                case (str(source), str(target)):
+            words = pair.tolist() if isinstance(pair, np.ndarray) else pair
+            match words:
+                case (source, target) if isinstance(source, str) and isinstance(target, str):
                     self.pairs.append((str(source), str(target)))
                 case _:
                     raise ValueError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 from unicodedata import normalize
 
@@ -76,7 +77,11 @@ class Embeddings:
         self.vectors: NDArray[Any] = (
             vectors if isinstance(vectors, np.memmap) else np.asarray(extract_vectors(vectors))
         )
-        if self.vectors.ndim != 2 or self.vectors.dtype.kind not in "fiu":
+        if (
+            self.vectors.ndim != 2
+            or not self.vectors.shape[1]
+            or self.vectors.dtype.kind not in "fiu"
+        ):
             raise ValueError(
                 "vectors must be a dense 2-D array of numbers with one vector a row, "
                 f"got shape {self.vectors.shape} and dtype {self.vectors.dtype}."
@@ -96,7 +101,7 @@ class Embeddings:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and bool(self.lookup([word])[0] >= 0)
+        return isinstance(word, str) and self._find(word) >= 0
 
     def __getitem__(self, words: str | Iterable[str]) -> NDArray[Any]:
         if isinstance(words, str):
@@ -148,7 +153,9 @@ class Embeddings:
         Traceback (most recent call last):
         skcrossmap.exceptions.UnknownWordError: 'kazte' is not in the vocabulary (close: 'katze')
         """
-        row = int(self.lookup([word])[0])
+        if not isinstance(word, str):
+            raise TypeError(f"A word must be a string, got {word!r}.")
+        row = self._find(word)
         if row < 0:
             raise self._unknown(word)
         return row
@@ -173,12 +180,12 @@ class Embeddings:
         if isinstance(words, str):
             raise TypeError(f"lookup takes a list of words; for one word use index({words!r}).")
         words = _as_words(words)
-        first_rows = self._first_rows
-        rows = np.array([first_rows.get(word, -1) for word in words], np.intp)
+        # Most words are there as written. Only the others need the steps of `_find`.
+        rows = np.fromiter(map(self._first_rows.get, words, repeat(-1)), np.intp, len(words))
         found = rows >= 0
         found[found] = self._nonzero(rows[found])
         for position in np.flatnonzero(~found).tolist():
-            rows[position] = self._closest_variant(words[position])
+            rows[position] = self._find(words[position])
         return rows
 
     def head(self, n: int) -> "Embeddings":
@@ -298,21 +305,27 @@ class Embeddings:
         is_listed = bool(self._rows_folding_to(fold(word)))
         return UnknownWordError(word, list(suggestions), zero_row=is_listed)
 
+    def _is_nonzero(self, row: int) -> bool:
+        return bool(self.vectors.item(row, 0) or self.vectors[row].any())
+
     def _nonzero(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Which of these rows hold a vector. The first coordinate settles nearly all of them."""
         vectors = np.asarray(self.vectors)
-        nonzero = vectors[rows, :1].any(axis=1)
+        nonzero = vectors[rows, 0] != 0
         unsettled = np.flatnonzero(~nonzero)
         for start in range(0, len(unsettled), _BLOCK_ROWS):
             block = unsettled[start : start + _BLOCK_ROWS]
             nonzero[block] = vectors[rows[block]].any(axis=1)
         return nonzero
 
-    def _closest_variant(self, word: str) -> int:
-        """The best row with a vector among the case variants of a word, or -1."""
-        rows = [row for row in self._rows_folding_to(fold(word)) if self.vectors[row].any()]
-        if not rows:
-            return -1
+    def _find(self, word: str) -> int:
+        """The best row with a vector among a word and its case variants, or -1."""
+        first = self._first_rows.get(word)
+        if first is not None and self._is_nonzero(first):
+            return first
+        rows = list(filter(self._is_nonzero, self._rows_folding_to(fold(word))))
+        if len(rows) < 2:
+            return rows[0] if rows else -1
         composed = normalize("NFC", word)
         exact = [row for row in rows if self.words[row] == word]
         same_case = [row for row in rows if normalize("NFC", self.words[row]) == composed]

@@ -28,7 +28,7 @@ _MAX_HEADER_LINE = 10  # Leaves room for a title, yet keeps a pair from passing 
 
 _Row = tuple[int, str, list[str]]  # the number of a line, its text and its fields
 
-_UNSAVABLE = re.compile(f"^$|^[{BLANKS}\ufeff]|[{BLANKS}]$|[\0\t\r\n\ud800-\udfff]")
+_UNSAVABLE = re.compile("[\0\t\r\n\ud800-\udfff]")
 _SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _SCORE = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?|nan|inf(inity)?)", re.IGNORECASE)
 _CHOOSE_COLUMNS = "Name the source and the target column, counting from 1, with columns=."
@@ -57,14 +57,12 @@ def _split_rows(lines: list[Line], separator: str) -> list[_Row]:
 
 
 def _find_fault(row: _Row, separator: str, all_scored: bool, is_first: bool) -> str | None:
-    """Why a line is not plainly two words and perhaps a score, or None if it is."""
+    """What keeps a line that has not two fields from being read, or None if nothing does."""
     _, text, fields = row
     if len(fields) == 1:
         # Without the separator, "new york" could be a pair as well as a phrase with no partner.
         if separator not in text and re.search("[ \t;,]", fields[0]):
             return "lacks a source or a target word"
-        return None
-    if len(fields) == 2:
         return None
     is_header = is_first and all_scored
     if len(fields) > 3 or not (_SCORE.fullmatch(fields[2]) or is_header):
@@ -79,6 +77,8 @@ def _check_two_columns(path: PathLike, rows: list[_Row], separator: str, header:
     all_scored = all(len(fields) == 3 for _, _, fields in rows[1:])
     for position, row in enumerate(rows):
         number, text, fields = row
+        if len(fields) == 2:
+            continue
         is_first = position == 0
         fault = _find_fault(row, separator, all_scored, is_first and len(rows) > 1)
         if fault is None:
@@ -226,6 +226,8 @@ def load_dictionary(
 
 def can_be_saved(word: str) -> bool:
     """Whether a word would read back from a dictionary file as it is."""
+    if not word or word != word.strip(BLANKS) or word.startswith("\ufeff"):
+        return False
     return not _UNSAVABLE.search(word) and len(word) + word.count('"') <= MAX_WORD
 
 
@@ -262,7 +264,7 @@ def save_dictionary(
     'dog,Hund,0.75\\n'
     """
     rows: list[tuple[Any, ...]] = list(dictionary)
-    for word in chain.from_iterable(rows):
+    for word in dict.fromkeys(chain.from_iterable(rows)):
         if not can_be_saved(word):
             raise FileFormatError(
                 f"Cannot write {path}: a dictionary file cannot hold the word {word[:60]!r}. "

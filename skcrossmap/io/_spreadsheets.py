@@ -13,6 +13,7 @@ from ..exceptions import FileFormatError
 from ._atomic import PathLike
 from ._streams import format_suffix, open_output
 
+_FLOATS = float, np.floating
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t", ".dict": "\t", "": "\t"}
 
 # A spreadsheet runs a cell that starts with one of these signs, or with its full-width form,
@@ -46,14 +47,6 @@ def check_spreadsheet_path(path: PathLike) -> None:
         )
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return escape_formula(value)
-    if isinstance(value, float | np.floating):
-        return Decimal(f"{value:.6g}")  # Rounded, yet still a number, which csv leaves unquoted.
-    return value
-
-
 def write_spreadsheet(path: PathLike, rows: Iterable[Iterable[Any]]) -> None:
     """Write rows as UTF-8 text, separated by commas for a ``.csv`` path and otherwise by tabs.
 
@@ -69,10 +62,15 @@ def write_spreadsheet(path: PathLike, rows: Iterable[Iterable[Any]]) -> None:
         text, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC
     )
     for row in rows:
-        cells = list(map(_cell, row))
-        if any(needs_quotes(cell) for cell in cells if isinstance(cell, str)):
-            quoted.writerow(cells)
-        else:
-            plain.writerow(cells)
+        cells, writer = [], plain
+        for cell in row:
+            if isinstance(cell, str):
+                cell = escape_formula(cell)
+                if not cell.isalpha() and needs_quotes(cell):
+                    writer = quoted
+            elif isinstance(cell, _FLOATS):
+                cell = Decimal(f"{cell:.6g}")  # Rounded, yet a number, which csv leaves unquoted.
+            cells.append(cell)
+        writer.writerow(cells)
     with open_output(path) as file:
         file.write(text.getvalue().encode("utf-8", "surrogateescape"))
