@@ -6,11 +6,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._dictionary import Dictionary as Dictionary
     from ._embeddings import Embeddings as Embeddings
+    from .base import BaseMapper as BaseMapper
+    from .base import ReversedMapper as ReversedMapper
     from .mappers import *  # noqa: F403
+    from .mappers import LinearMapper as LinearMapper
+    from .mappers import RegressorMapper as RegressorMapper
+    from .preprocessing import VectorNormalizer as VectorNormalizer
     from .translator import Translator as Translator
 
-# Names resolve on first use, so that `skcrossmap --help` does not wait for scikit-learn.
-_HOMES = {"Dictionary": "._dictionary", "Embeddings": "._embeddings", "Translator": ".translator"}
+# The module of each name. Names resolve on first use, so that `skcrossmap --help` does not wait
+# for scikit-learn. Those in `mappers.__all__` are added to these.
+_HOMES = {
+    "BaseMapper": ".base",
+    "Dictionary": "._dictionary",
+    "Embeddings": "._embeddings",
+    "LinearMapper": ".mappers",
+    "RegressorMapper": ".mappers",
+    "ReversedMapper": ".base",
+    "Translator": ".translator",
+    "VectorNormalizer": ".preprocessing",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,18 +8,19 @@ import numpy as np
 
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
-from ._pairs import Pairs, seeded
+from ._unwrap import clone_seeded
 from ._utils.inputs import as_rows
 from ._utils.progress import progress
+from ._utils.random import make_rng
 from ._utils.reports import Report, Table
 from ._utils.rows import map_rows, unit
 from ._utils.types import Array
 from ._utils.validation import check_number
 from ._utils.workers import Workers
+from .base import Pairs
 from .evaluation import correlation
 from .mappers import LeastSquaresMapper, MaxMarginMapper
-from .mappers._linear import LinearMapper, affine
-from .mappers._meta import fresh_base
+from .mappers.linear import LinearMapper, affine
 from .mappers.local._neighborhoods import check_neighborhood, neighborhood
 from .mappers.local._solving import fit_alone
 from .search._engine import top_k
@@ -188,8 +189,8 @@ def neighborhood_study(
     places = [source.index(word) for word in anchors]
     if len(set(places)) < max(len(places), 2):
         raise ValueError(f"The study compares two or more different anchors, got {anchors}.")
-    rng = seeded(random_state)
-    base = fresh_base(_paper_mapper() if estimator is None else estimator, LinearMapper, rng)
+    rng = make_rng(random_state)
+    base = clone_seeded(_paper_mapper() if estimator is None else estimator, rng)
 
     rows, golds = dictionary.indices(source, target)
     words, word = np.unique(rows, return_inverse=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._unwrap import final_mapper
+from ._unwrap import as_mapper
 from ._utils.diagnosis import warn_if_chance, warn_if_trained_on
 from ._utils.hashing import fingerprints
 from ._utils.inputs import as_rows
@@ -82,7 +82,7 @@ def evaluate_migration(
     >>> evaluate_migration(mapper, X[1000:], y[1000:], k=10).overlap_at[10] > 0.99
     True
     """
-    depths, trained = check_depths(k), final_mapper(mapper).pair_fingerprints_
+    depths, trained = check_depths(k), as_mapper(mapper).pair_fingerprints
     frame = getattr(X, "iloc", None)  # A pandas frame reaches the mapper with its column names.
     X, y = as_rows(X, "X"), as_rows(y, "y")
     if len(X) != len(y) or len(X) < 2:

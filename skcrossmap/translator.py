@@ -10,7 +10,7 @@ import numpy as np
 
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
-from ._unwrap import final_mapper
+from ._unwrap import as_mapper
 from ._utils.diagnosis import warn_if_chance, warn_if_trained_on
 from ._utils.hashing import fingerprints
 from ._utils.inputs import as_rows
@@ -102,10 +102,10 @@ class Translator:
     ) -> None:
         if retrieval not in RETRIEVALS:
             raise ValueError(f"retrieval must be one of {RETRIEVALS}, got {retrieval!r}.")
-        self._last = final_mapper(mapper)
+        self._last = as_mapper(mapper)
         for side, space, width in (
             ("source", source, getattr(mapper, "n_features_in_", None)),
-            ("target", target, self._last.n_target_features_),
+            ("target", target, self._last.n_target_features),
         ):
             if not isinstance(space, Embeddings):
                 raise TypeError(f"{side} must be Embeddings, got {type(space).__name__}.")
@@ -219,7 +219,7 @@ class Translator:
 
     def _trained_on(self, queries: Array) -> list[str]:
         """The words that the fit was taught: one paired only with its own spelling was not."""
-        trained = self._last.pair_fingerprints_
+        trained = self._last.pair_fingerprints
         prints = fingerprints(self.source.vectors[queries])
         words = [self.source.words[row] for row in queries]
         own = self.target.lookup(words)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .types import Array
 from .validation import check_number
 
 _SEED_LIMIT = 2**31 - 1  # Every library takes a seed below this.
@@ -29,6 +30,11 @@ def make_rng(random_state: Any) -> np.random.Generator:
 def draw_seed(rng: np.random.Generator) -> int:
     """A seed for a task or for another estimator. Draw seeds before the tasks are dispatched."""
     return int(rng.integers(_SEED_LIMIT))
+
+
+def hold_out_groups(labels: Array, n_held_out: int, rng: np.random.Generator) -> Array:
+    """The mask of the rows of ``n_held_out`` random groups. ``labels`` number them from 0."""
+    return rng.permutation(int(labels.max()) + 1)[labels] < n_held_out
 
 
 def check_random_state(random_state: Any, name: str = "random_state") -> None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from .types import Array
 
+_ROWS_AT_A_TIME = 4096  # Bounds memory. It does not change the result.
+
 
 def check_number(
     value: Any, name: str, low: float = 0, high: float = np.inf, *, whole: bool = False
@@ -17,7 +19,8 @@ def check_number(
     typed = isinstance(value, kind) and not isinstance(value, bool)
     if not (typed and low <= value <= high and value != np.inf):
         span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-        raise ValueError(f"{name} must be a {'whole ' * whole}number {span}, got {value!r}.")
+        noun = "whole number" if whole else "number"
+        raise ValueError(f"{name} must be a {noun} {span}, got {value!r}.")
 
 
 def check_depths(k: Any) -> list[int]:
@@ -43,5 +46,18 @@ def check_weights(sample_weight: Any, n_rows: int) -> Array:
 
 def require_finite(rows: Array, name: str) -> None:
     """Refuse NaN and infinity."""
-    if not np.isfinite(rows).all():
-        raise ValueError(f"{name} contains NaN or infinity: drop or repair those vectors.")
+    for start in range(0, len(rows), _ROWS_AT_A_TIME):
+        if not np.isfinite(rows[start : start + _ROWS_AT_A_TIME]).all():
+            raise ValueError(f"{name} contains NaN or infinity: drop or repair those vectors.")
+
+
+def zero_rows(rows: Array) -> Array:
+    """The mask of the rows that are all zeros, which stand for missing vectors.
+
+    In a single column, zero is a number like any other.
+    """
+    if rows.shape[1] == 1:
+        return np.zeros(len(rows), bool)
+    mask = rows[:, 0] == 0  # This settles nearly every row without reading it.
+    mask[mask] = ~rows[mask].any(axis=1)
+    return mask

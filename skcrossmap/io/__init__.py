@@ -9,7 +9,7 @@ from ._outputs import check_outputs
 from ._vectors import load_embeddings, load_vectors, save_embeddings, transform_file
 
 if TYPE_CHECKING:
-    from ._mappers import load_mapper, save_mapper
+    from .saved import load_mapper, load_notes, save_mapper
 
 __all__ = [
     "all_or_nothing",
@@ -17,6 +17,7 @@ __all__ = [
     "load_dictionary",
     "load_embeddings",
     "load_mapper",
+    "load_notes",
     "load_vectors",
     "save_dictionary",
     "save_embeddings",
@@ -26,8 +27,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("load_mapper", "save_mapper"):  # on first use, because they import scikit-learn
-        return getattr(import_module("._mappers", __name__), name)
+    # These resolve on first use, because they import scikit-learn.
+    if name in ("load_mapper", "load_notes", "save_mapper"):
+        return getattr(import_module(".saved", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,16 +1,19 @@
-"""The mappers. One that is imported here gets the common tests, saving and the command line."""
+"""The mappers."""
 
-from typing import TYPE_CHECKING
+from ._regressor import RegressorMapper as RegressorMapper
+from .closed_form import CCAMapper, LeastSquaresMapper, MultiStepMapper, OrthogonalMapper
+from .linear import LinearMapper as LinearMapper
+from .local._estimator import LocallyLinearMapper
+from .max_margin._estimator import MaxMarginMapper
+from .self_learning._estimator import SelfLearningMapper
 
-from .closed_form._cca import CCAMapper as CCAMapper
-from .closed_form._least_squares import LeastSquaresMapper as LeastSquaresMapper
-from .closed_form._multi_step import MultiStepMapper as MultiStepMapper
-from .closed_form._orthogonal import OrthogonalMapper as OrthogonalMapper
-from .local._estimator import LocallyLinearMapper as LocallyLinearMapper
-from .max_margin._estimator import MaxMarginMapper as MaxMarginMapper
-from .self_learning._estimator import SelfLearningMapper as SelfLearningMapper
-
-if not TYPE_CHECKING:
-    __all__ = [name for name in dir() if name.endswith("Mapper")]
-else:
-    __all__: list[str]
+# The methods that work with no argument and can be saved. Each gets the common tests.
+__all__ = [
+    "CCAMapper",
+    "LeastSquaresMapper",
+    "LocallyLinearMapper",
+    "MaxMarginMapper",
+    "MultiStepMapper",
+    "OrthogonalMapper",
+    "SelfLearningMapper",
+]

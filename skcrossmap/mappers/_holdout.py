@@ -1,24 +1,55 @@
-"""Decide on held-out pairs how much of a trained change to keep."""
+"""Hold out pairs, and decide on them how much of a trained change to keep."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from .._utils.hashing import distinct_rows
+from .._utils.random import hold_out_groups
 from .._utils.types import Array
+from ..search import Index
+from ._repeats import near_copies, near_limit, sketch, whiten
 
-_MOST_HELD_OUT = 1500  # distinct sources
-_MOST_CANDIDATES = 20_000
+# With this many queries, one standard error of a precision is about one point.
+_MAX_HELD_OUT = 1500
+# Candidates to rank held-out queries against: a tenth of a usual vocabulary keeps a trial quick.
+_MAX_CANDIDATES = 20_000
+# The shares of a trained change that are tried.
+_STRENGTHS = (0.5, 0.75, 1.0)
+# A gain of this many standard errors is not luck: about one trial in 160 gets it by chance.
+_CLEAR_GAIN = 2.5
 
 
-def hold_out(hashes: Array, share: float, rng: np.random.Generator) -> Array:
-    """A mask of about ``share`` of the pairs, that takes all of a source's pairs or none."""
-    distinct, source = np.unique(hashes, return_inverse=True)
-    count = min(int(share * len(distinct)), _MOST_HELD_OUT)
-    return rng.permutation(len(distinct))[source] < count
+def hold_out(X: Array, share: float, rng: np.random.Generator, most: int = _MAX_HELD_OUT) -> Array:
+    """A mask of about ``share`` of the distinct source rows, and of about ``most`` at most.
+
+    A held-out row takes its copies and near copies with it, since they would give it away.
+    """
+    if not len(X):
+        return np.zeros(0, bool)
+    first, label = distinct_rows(X)
+    count = min(int(share * len(first)), most)
+    if not count:
+        return np.zeros(len(X), bool)
+    sketches = sketch(X)[first]
+    drawn = np.flatnonzero(hold_out_groups(np.arange(len(first)), count, rng))
+    white = whiten(sketches)
+    nearest, distances = Index(white[drawn], metric="euclidean").search(white, 1)
+    near = distances[:, 0] <= near_limit(white.shape[1], count)
+    near[drawn] = True
+    # Drawn rows that copy each other form one group. Take groups until there are enough rows.
+    group = near_copies(white[drawn]).argmax(axis=1)[nearest[:, 0]]
+    order = rng.permutation(count)
+    sizes = np.bincount(group[near], minlength=count)[order]
+    taken = order[np.cumsum(sizes) - sizes < count]
+    held = near & np.isin(group, taken)
+    if held.all():  # Everything copies one row, so nothing can be tested.
+        return np.zeros(len(X), bool)
+    return held[label]
 
 
-def sample_rows(space: Array, rng: np.random.Generator, most: int = _MOST_CANDIDATES) -> Array:
-    """Enough of a space to rank against."""
+def sample_rows(space: Array, rng: np.random.Generator, most: int = _MAX_CANDIDATES) -> Array:
+    """At most ``most`` random rows of a space, in their order."""
     if len(space) <= most:
         return space
     return space[np.sort(rng.choice(len(space), most, replace=False))]
@@ -29,8 +60,8 @@ def choose_strength(
 ) -> float:
     """The share of a change, from 0 to 1, to keep. ``ranks_at`` ranks the held-out queries.
 
-    The share wins whose gain, less ``errors`` standard errors, is largest. ``prefer_all`` keeps
-    the whole change whenever that is clearly a gain.
+    The share wins whose gain in reciprocal rank, less ``errors`` standard errors, is largest.
+    ``prefer_all`` keeps the whole change whenever that is clearly a gain.
     """
     before = 1 / ranks_at(0.0)
 
@@ -38,6 +69,7 @@ def choose_strength(
         change = 1 / ranks_at(strength) - before
         return float(change.mean() - errors * change.std() / np.sqrt(len(change)))
 
-    if prefer_all and gain(1.0, 2.5) > 0:
+    if prefer_all and gain(1.0, _CLEAR_GAIN) > 0:
         return 1.0
-    return max((0.0, 0.5, 0.75, 1.0), key=lambda strength: strength and gain(strength, errors))
+    gains = {0.0: 0.0} | {strength: gain(strength, errors) for strength in _STRENGTHS}
+    return max(gains, key=gains.__getitem__)

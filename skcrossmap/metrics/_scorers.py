@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._unwrap import final_mapper
+from .._unwrap import as_mapper
 from .._utils.inputs import as_rows
 from .._utils.types import Array
 from .._utils.validation import check_number
@@ -49,7 +49,7 @@ class RetrievalScorer(_Scorer):
         self.pool, self.k, self.raw = Pool(candidates), k, raw
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        mapper = final_mapper(estimator)
+        mapper = as_mapper(estimator)
         mapped = _as_columns(estimator.predict(X) if self.raw else estimator.transform(X), "X")
         targets = _as_columns(y, "y")
         if len(mapped) != len(targets):

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
-from .._unwrap import final_mapper
+from .._unwrap import as_mapper
 from .._utils.rows import unit
 from .._utils.types import Array
 from ._drawing import add_legend, axes_or_new, label_points
@@ -69,7 +69,7 @@ def plot_spaces(
         for space, labelled in zip((source, target), words, strict=True)
     ]
     if mapper is not None:
-        target_map = final_mapper(mapper).transform_target
+        target_map = as_mapper(mapper).transform_target
         sides = [np.asarray(mapper.transform(sides[0])), target_map(sides[1])]
     points = _project(sides, n_pairs)
 

@@ -356,7 +356,7 @@ def through_joblib(mapper, path):
 def through_skops(mapper, path):
     data = skops.io.dumps(mapper)
     ours = skops.io.get_untrusted_types(data=data)
-    assert {name.rpartition(".")[2] for name in ours} <= set(mappers.__all__)
+    assert all(name.startswith("skcrossmap.") for name in ours)
     return skops.io.loads(data, trusted=ours)
 
 

@@ -2,63 +2,18 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..._pairs import auto_or_number
-from ..._utils.types import Array
-from ..._utils.validation import check_number
-from .._linear import ClosedFormMapper, Maps
-from ._moments import Moments
-
-
-def solve_cca(
-    moments: Moments,
-    n_components: int | None,
-    alpha: float | None,
-    reweight: float,
-    *,
-    centered: bool,
-    dewhiten: bool,
-) -> tuple[Array, Array, Array]:
-    """Whiten both sides and rotate them onto each other: two maps and their correlations.
-
-    ``alpha`` times a side's mean variance is added to each of its variances. Components beyond
-    the data's rank are zero.
-    """
-    widths = [len(moments.mean[side]) for side in "xy"]
-    if n_components is None:
-        n_components = min(widths)
-    check_number(n_components, "n_components", 1, min(widths), whole=True)
-    check_number(reweight, "reweight")
-    if alpha is None:
-        alpha = max(max(widths) / moments.n_rows - 0.1, 0)
-
-    roots, bases = [], []
-    for side, width in zip("xy", widths, strict=True):
-        values, vectors = moments.spectrum(side, centered)
-        roots.append(np.sqrt((values + alpha * values.sum() / width) / moments.weight)[:, None])
-        bases.append(vectors)
-    cross = bases[0].T @ moments.gram("xy", centered) @ bases[1] / moments.weight
-    left, values, right = np.linalg.svd(cross / roots[0] / roots[1].T, full_matrices=False)
-    k = min(n_components, int(np.count_nonzero(values > moments.eps)))
-    left, values, right = left[:, :k], np.minimum(values[:k], 1), right[:k].T
-    weights = bases[0] @ left
-    signs = np.sign(weights[np.abs(weights).argmax(axis=0), np.arange(k)])
-
-    maps = []
-    for basis, root, turn in zip(bases, roots, (left * signs, right * signs), strict=True):
-        matrix = basis @ (turn / root) * values**reweight
-        if dewhiten:
-            matrix = matrix @ (turn.T @ (root * turn))
-        maps.append(np.pad(matrix, ((0, 0), (0, n_components - k))))
-    return maps[0], maps[1], np.pad(values, (0, n_components - k))
+from ..._utils.parameters import auto_or, is_auto, none_or, number, whole_number
+from ...preprocessing import parse_steps
+from ..linear import Moments, Solution, canonical_maps
+from ._base import ClosedFormMapper
 
 
 class CCAMapper(ClosedFormMapper):
     """Project both sides so that each is white and their covariance is largest.
 
-    This is canonical correlation analysis, from one SVD. ``CCAMapper(n, alpha=0, reweight=0,
-    normalize="unit")`` is the method of Faruqui and Dyer (2014).
+    This is canonical correlation analysis (CCA). A side is *white* if its components are
+    uncorrelated and have variance one. ``CCAMapper(n, alpha=0, reweight=0, normalize="unit")`` is
+    the projection of Faruqui and Dyer (2014).
 
     Parameters
     ----------
@@ -66,16 +21,32 @@ class CCAMapper(ClosedFormMapper):
         Dimensions to keep, the most correlated first. By default the width of the narrower side.
     alpha : float or "auto", default="auto"
         Regularisation: this share of a side's mean variance is added to all its variances.
-        ``"auto"`` is zero from ten pairs a dimension upward, and grows as pairs get fewer.
+        ``"auto"`` is ``width / n_pairs - 0.1``, or zero from ten pairs a dimension upward. Pairs
+        that repeat or nearly repeat count once.
     reweight : float, default=1.0
         Each component is multiplied by its correlation to this power.
     normalize : sequence of {"unit", "center"} or None, default=("unit", "center")
-        Steps applied in order to both sides.
+        Steps applied in order to both sides: see `VectorNormalizer`.
 
     Attributes
     ----------
     canonical_correlations_ : ndarray of shape (n_components,)
         In descending order. ``alpha`` shrinks them.
+    source_map_ : ndarray of shape (n_features, n_components)
+        The projection of the source side.
+    target_map_, source_offset_, target_offset_ : ndarray or None
+    source_normalizer_, target_normalizer_ : VectorNormalizer
+    n_components_, prediction_, prediction_normalizer_
+        The rest of the two sides' maps, and the regression behind ``predict``: see `LinearMapper`.
+    sums_, n_batches_
+        What ``partial_fit`` adds to, and how often it was called.
+    n_features_in_, n_target_features_, target_ndim_, pair_fingerprints_
+        The record of the training data: see `BaseMapper`.
+
+    References
+    ----------
+    Faruqui and Dyer (2014). Improving vector space word representations using multilingual
+    correlation. EACL.
 
     Examples
     --------
@@ -84,6 +55,13 @@ class CCAMapper(ClosedFormMapper):
     >>> CCAMapper(alpha=0).fit(X, y).canonical_correlations_.round(6)
     array([1., 0.])
     """
+
+    parameter_rules = {
+        "n_components": none_or(whole_number()),
+        "alpha": auto_or(number()),
+        "reweight": number(),
+        "normalize": parse_steps,
+    }
 
     def __init__(
         self,
@@ -98,9 +76,15 @@ class CCAMapper(ClosedFormMapper):
         self.reweight = reweight
         self.normalize = normalize
 
-    def _solve(self, moments: Moments) -> Maps:
-        alpha = auto_or_number(self.alpha, "alpha")
-        source, target, self.canonical_correlations_ = solve_cca(
-            moments, self.n_components, alpha, self.reweight, centered=True, dewhiten=False
+    def _solve(self, moments: Moments, n_pairs: float) -> Solution:
+        source_map, target_map, self.canonical_correlations_ = canonical_maps(
+            moments,
+            n_pairs,
+            n_components=self.n_components,
+            alpha=None if is_auto(self.alpha) else float(self.alpha),
+            reweight=self.reweight,
+            centered=True,
+            dewhiten=False,
         )
-        return Maps(source, target, -moments.mean["x"] @ source, -moments.mean["y"] @ target)
+        offsets = -moments.source.mean @ source_map, -moments.target.mean @ target_map
+        return Solution(source_map, target_map, *offsets)

@@ -1,60 +1,55 @@
-"""Least squares and ridge (Mikolov, Le and Sutskever 2013)."""
+"""Least squares and ridge regression (Mikolov, Le and Sutskever 2013)."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..._pairs import auto_or_number, check_flag
-from ..._utils.types import Array
-from .._linear import ClosedFormMapper, Maps
-from ._moments import Moments
-
-
-def solve_ridge(moments: Moments, alpha: float | None, centered: bool) -> tuple[Array, float]:
-    """The minimum-norm W of least ``|X W - Z|² + alpha |W|²``, and alpha.
-
-    ``alpha=None`` takes the value of least generalised cross-validation error.
-    """
-    values, vectors = moments.spectrum("x", centered)
-    cross = vectors.T @ moments.gram("xy", centered)
-    if alpha is None:
-        explained = np.sum(cross**2, axis=1) / values
-        freedom = moments.n_rows - centered
-        alpha = _best_alpha(values, explained, moments.energy("y", centered), freedom)
-    return vectors @ (cross / (values + alpha)[:, None]), float(alpha)
-
-
-def _best_alpha(values: Array, explained: Array, total: float, freedom: float) -> float:
-    if not len(values):
-        return 0.0
-    alphas = np.geomspace(1e-6 * values.min(), 1e2 * values.max(), 200)
-    shrunk = alphas[:, None] / (values + alphas[:, None])
-    residual = max(total - explained.sum(), 0) + shrunk**2 @ explained
-    spare = freedom - len(values) + shrunk.sum(axis=1)
-    # The criterion is 0 / 0 for a fit that interpolates, so keep clear of those.
-    usable = spare >= min(1, spare[-1])
-    return alphas[usable][np.argmin(residual[usable] / spare[usable] ** 2)]
+from ..._utils.parameters import auto_or, flag, is_auto, number
+from ...base import Pairs
+from ...preprocessing import parse_steps
+from ..linear import Moments, Prediction, Solution, predict_by_matrix, solve_ridge
+from ._base import ClosedFormMapper
 
 
 class LeastSquaresMapper(ClosedFormMapper):
-    """Minimise ``|X W + b - Z|² + alpha |W|²`` (Mikolov, Le and Sutskever 2013).
+    """Minimise ``|X W + b - Z|² + alpha |W|²``, for the normalised pairs X and Z.
 
-    ``alpha=0, fit_intercept=False, normalize=None`` is the paper's minimum-norm solution. Without
-    a ``"unit"`` step, ``predict`` is that of scikit-learn's ``Ridge``.
+    ``predict`` is the same regression on the raw vectors, so without a ``"unit"`` step it is that
+    of scikit-learn's ``Ridge``. ``alpha=0, fit_intercept=False, normalize=None`` is the method of
+    Mikolov et al. (2013).
 
     Parameters
     ----------
     alpha : float or "auto", default="auto"
         The ridge penalty. ``"auto"`` minimises the generalised cross-validation error, in closed
-        form, counting weights as repeated rows.
+        form. For that choice, pairs that repeat or nearly repeat count once.
     fit_intercept : bool, default=True
+        Whether to fit the offset b.
     normalize : sequence of {"unit", "center"} or None, default=("unit", "center")
-        Steps applied in order to both sides.
+        Steps applied in order to both sides: see `VectorNormalizer`.
 
     Attributes
     ----------
     alpha_ : float
-        The penalty that was used.
+        The penalty that was used on the normalised pairs.
+    source_map_ : ndarray of shape (n_features, n_target_features)
+        The matrix W.
+    target_map_, source_offset_, target_offset_ : ndarray or None
+    source_normalizer_, target_normalizer_ : VectorNormalizer
+    n_components_, prediction_, prediction_normalizer_
+        The rest of the two sides' maps, and the regression behind ``predict``: see `LinearMapper`.
+    sums_, n_batches_
+        What ``partial_fit`` adds to, and how often it was called.
+    n_features_in_, n_target_features_, target_ndim_, pair_fingerprints_
+        The record of the training data: see `BaseMapper`.
+
+    References
+    ----------
+    Mikolov, Le and Sutskever (2013). Exploiting similarities among languages for machine
+    translation. arXiv:1309.4168.
+
+    Golub, Heath and Wahba (1979). Generalized cross-validation as a method for choosing a good
+    ridge parameter. Technometrics.
 
     Examples
     --------
@@ -64,7 +59,11 @@ class LeastSquaresMapper(ClosedFormMapper):
     array([[3., 4.]])
     """
 
-    _products = ("xx", "xy")
+    parameter_rules = {
+        "alpha": auto_or(number()),
+        "fit_intercept": flag,
+        "normalize": parse_steps,
+    }
 
     def __init__(
         self,
@@ -77,13 +76,27 @@ class LeastSquaresMapper(ClosedFormMapper):
         self.fit_intercept = fit_intercept
         self.normalize = normalize
 
-    def _solve(self, moments: Moments) -> Maps:
-        alpha = auto_or_number(self.alpha, "alpha")
-        matrix, self.alpha_ = solve_ridge(moments, alpha, check_flag(self, "fit_intercept"))
-        offset = moments.mean["y"] - moments.mean["x"] @ matrix if self.fit_intercept else None
-        return Maps(matrix, source_offset=offset)
+    def _needs_matrices(self, pairs: Pairs) -> tuple[bool, bool]:
+        return True, False
 
-    def _adopt(self, maps: Maps, moments: Moments) -> None:
-        super()._adopt(maps, moments)
-        if "unit" not in self.steps_:  # No length was lost, so the estimate needs no new scale.
-            self.scale_, self.offset_ = 1.0, self.target_means_.sum(axis=0)
+    def _solve(self, moments: Moments, n_pairs: float) -> Solution:
+        alpha = None if is_auto(self.alpha) else float(self.alpha)
+        matrix, self.alpha_ = solve_ridge(moments, n_pairs, alpha, centered=self.fit_intercept)
+        if not self.fit_intercept:
+            return Solution(matrix)
+        return Solution(matrix, source_offset=moments.target.mean - moments.source.mean @ matrix)
+
+    def _solve_prediction(self, solution: Solution, raw: Moments, n_pairs: float) -> Prediction:
+        steps = self.source_normalizer_.steps_
+        if "unit" not in steps:  # No length was lost, so the map only needs its means back.
+            source_center = self.source_normalizer_.means_.sum(axis=0)
+            target_center = self.target_normalizer_.means_.sum(axis=0)
+            offset = (
+                None if self.fit_intercept else target_center - source_center @ solution.source_map
+            )
+            return predict_by_matrix(solution.source_map, raw, offset)
+        # Unit rows have a squared length of one, so a given penalty grows with the raw rows' own.
+        alpha = None if is_auto(self.alpha) else self.alpha_ * raw.source.energy() / raw.weight
+        centered = self.fit_intercept or "center" in steps
+        matrix = solve_ridge(raw, n_pairs, alpha, centered=centered)[0]
+        return predict_by_matrix(matrix, raw, None if centered else np.zeros(matrix.shape[1]))

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..._pairs import auto_or_number
-from .._linear import ClosedFormMapper, Maps
-from ._cca import solve_cca
-from ._moments import Moments
+from ..._utils.parameters import is_auto
+from ..linear import Moments, Solution, multi_step_maps
+from ._base import ClosedFormMapper
+from ._cca import CCAMapper
 
 
 class MultiStepMapper(ClosedFormMapper):
-    """CCA, re-weighted and then de-whitened (Artetxe, Labaka and Agirre 2018).
+    """Whiten both sides, rotate them onto each other, re-weight and de-whiten them.
 
     With ``Cx = XᵀX``, ``Cz = ZᵀZ`` and ``Cx^-½ XᵀZ Cz^-½ = U S Vᵀ``, the source map is
     ``Cx^-½ U S^½ (Uᵀ Cx^½ U)``, and the target map likewise with V. With ``alpha=0`` it is
@@ -24,12 +24,27 @@ class MultiStepMapper(ClosedFormMapper):
     reweight : float, default=0.5
         The power of S on each side.
     normalize : sequence of {"unit", "center"} or None, default=("unit", "center", "unit")
-        Steps applied in order to both sides.
+        Steps applied in order to both sides: see `VectorNormalizer`.
 
     Attributes
     ----------
     canonical_correlations_ : ndarray of shape (n_components,)
         The diagonal of S.
+    source_map_ : ndarray of shape (n_features, n_components)
+        The map of the source side.
+    target_map_, source_offset_, target_offset_ : ndarray or None
+    source_normalizer_, target_normalizer_ : VectorNormalizer
+    n_components_, prediction_, prediction_normalizer_
+        The rest of the two sides' maps, and the regression behind ``predict``: see `LinearMapper`.
+    sums_, n_batches_
+        What ``partial_fit`` adds to, and how often it was called.
+    n_features_in_, n_target_features_, target_ndim_, pair_fingerprints_
+        The record of the training data: see `BaseMapper`.
+
+    References
+    ----------
+    Artetxe, Labaka and Agirre (2018). Generalizing and improving bilingual word embedding
+    mappings with a multi-step framework of linear transformations. AAAI.
 
     Examples
     --------
@@ -40,6 +55,8 @@ class MultiStepMapper(ClosedFormMapper):
     >>> MultiStepMapper().fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.95
     True
     """
+
+    parameter_rules = CCAMapper.parameter_rules
 
     def __init__(
         self,
@@ -54,9 +71,12 @@ class MultiStepMapper(ClosedFormMapper):
         self.reweight = reweight
         self.normalize = normalize
 
-    def _solve(self, moments: Moments) -> Maps:
-        alpha = auto_or_number(self.alpha, "alpha")
-        source, target, self.canonical_correlations_ = solve_cca(
-            moments, self.n_components, alpha, self.reweight, centered=False, dewhiten=True
+    def _solve(self, moments: Moments, n_pairs: float) -> Solution:
+        source_map, target_map, self.canonical_correlations_ = multi_step_maps(
+            moments,
+            n_pairs,
+            n_components=self.n_components,
+            alpha=None if is_auto(self.alpha) else float(self.alpha),
+            reweight=self.reweight,
         )
-        return Maps(source, target)
+        return Solution(source_map, target_map)

@@ -2,42 +2,42 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..._pairs import Pairs
-from ..._utils.types import Array
-from .._linear import ClosedFormMapper, Maps
-from ._moments import Moments
-
-
-def solve_procrustes(moments: Moments) -> Array:
-    """The W with singular values all 1 that maximises ``trace(W.T @ X.T @ Z)``.
-
-    In the directions that the pairs leave free, it is as close to the identity as it can be.
-    """
-    cross = moments.gram("xy")
-    left, values, right = np.linalg.svd(cross)
-    right, k = right.T, len(values)
-    floor = np.sqrt(moments.noise("x", left[:, :k]) * moments.noise("y", right[:, :k]))
-    fixed = np.flatnonzero(values > floor)
-    rotation = left[:, fixed] @ right[:, fixed].T
-    if len(fixed) < k:
-        left, right = np.delete(left, fixed, axis=1), np.delete(right, fixed, axis=1)
-        u, _, vt = np.linalg.svd(left[:k].T @ right[:k], full_matrices=False)
-        rotation += left @ u @ vt @ right.T
-    return rotation
+from ...base import Pairs
+from ...preprocessing import parse_steps
+from ..linear import Moments, Solution, solve_procrustes
+from ._base import ClosedFormMapper
 
 
 class OrthogonalMapper(ClosedFormMapper):
-    """Minimise ``|X W - Z|²`` over rotations W (Artetxe, Labaka and Agirre 2016).
+    """Minimise ``|X W - Z|²`` over rotations W, for the normalised pairs X and Z.
 
     The map keeps all dot products, and so the source's monolingual quality, unless the source is
-    wider than the target. The default is the paper's best model.
+    wider than the target. The default is the best model of Artetxe et al. (2016).
 
     Parameters
     ----------
     normalize : sequence of {"unit", "center"} or None, default=("unit", "center")
-        Steps applied in order to both sides.
+        Steps applied in order to both sides: see `VectorNormalizer`.
+
+    Attributes
+    ----------
+    source_map_ : ndarray of shape (n_features, n_target_features)
+        The rotation W.
+    target_map_, source_offset_, target_offset_ : ndarray or None
+    source_normalizer_, target_normalizer_ : VectorNormalizer
+    n_components_, prediction_, prediction_normalizer_
+        The rest of the two sides' maps, and the regression behind ``predict``: see `LinearMapper`.
+    sums_, n_batches_
+        What ``partial_fit`` adds to, and how often it was called.
+    n_features_in_, n_target_features_, target_ndim_, pair_fingerprints_
+        The record of the training data: see `BaseMapper`.
+
+    References
+    ----------
+    Artetxe, Labaka and Agirre (2016). Learning principled bilingual mappings of word embeddings
+    while preserving monolingual invariance. EMNLP.
+
+    Schönemann (1966). A generalized solution of the orthogonal Procrustes problem. Psychometrika.
 
     Examples
     --------
@@ -47,16 +47,14 @@ class OrthogonalMapper(ClosedFormMapper):
     array([[-4.,  3.]])
     """
 
+    parameter_rules = {"normalize": parse_steps}
+
     def __init__(self, normalize: Sequence[str] | str | None = ("unit", "center")) -> None:
         self.normalize = normalize
 
-    def _solve(self, moments: Moments) -> Maps:
-        return Maps(solve_procrustes(moments))
+    def _solve(self, moments: Moments, n_pairs: float) -> Solution:
+        return Solution(solve_procrustes(moments))
 
-    def _needed_products(self, pairs: Pairs) -> tuple[str, ...]:
-        return ("xy", "xx") if pairs.X.shape[1] > pairs.y.shape[1] else ("xy",)
-
-    def _spread(self, matrix: Array, moments: Moments) -> float:
-        if matrix.shape[0] > matrix.shape[1]:
-            return super()._spread(matrix, moments)
-        return moments.energy("x", centered=True)
+    def _needs_matrices(self, pairs: Pairs) -> tuple[bool, bool]:
+        # A map into fewer dimensions shortens rows, and predict must know by how much.
+        return pairs.X.shape[1] > pairs.y.shape[1], False

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._pairs import Pairs
 from ..._utils.progress import progress
 from ..._utils.rows import map_rows
 from ..._utils.types import Array
 from ..._utils.workers import Workers
+from ...base import Pairs
 from ...metrics._ranks import Pool
 from .._holdout import choose_strength, hold_out, sample_rows
 from ..max_margin._estimator import MaxMarginMapper

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..._pairs import Pairs
 from ..._utils.hashing import fingerprints
 from ..._utils.rows import map_rows, row_dots, unit
 from ..._utils.types import Array
 from ..._utils.workers import Workers
+from ...base import Pairs
 from ...metrics._ranks import Pool
 from .._holdout import hold_out, sample_rows
-from .._linear import ClosedFormMapper, LinearMapper, affine
-from ..closed_form._moments import Moments, moments_of
+from ..closed_form._base import ClosedFormMapper
+from ..linear import LinearMapper, Moments, affine
 from ._neighborhoods import Blend
 
 _SHRINKAGES = (0.1, 0.4, 1.0, 2.0, 8.0)
@@ -49,7 +49,7 @@ def solve_neighborhood(
 
     The neighbourhood's pairs are pooled with ``shrinkage`` average pairs for each dimension.
     """
-    local = moments_of(normalised.X[rows], normalised.y[rows], weights)
+    local = Moments.of(normalised.X[rows], normalised.y[rows], weights)
     results: list[Any] = []
     for shrinkage in shrinkages:
         pooled = local + overall.weighing(shrinkage * normalised.X.shape[1])
@@ -74,7 +74,7 @@ def solve_shrunk(
         held = hold_out(fingerprints(pairs.X), 0.15, rng)
         if not held.any():
             return {}
-        overall = moments_of(x[~held], y[~held])
+        overall = Moments.of(x[~held], y[~held])
         tasks: list[tuple[Any, ...]] = []
         asked, shares = np.flatnonzero(held), []
         for anchor, (rows, weights) in members.items():
@@ -90,7 +90,7 @@ def solve_shrunk(
         if not best:
             return {}
         shrinkage = _SHRINKAGES[best - 1]
-    overall = moments_of(x, y)
+    overall = Moments.of(x, y)
     tasks = [(base, sent, overall, *member, (shrinkage,)) for member in members.values()]
     solved = workers.map(solve_neighborhood, tasks)
     return {anchor: maps[0] for anchor, maps in zip(members, solved, strict=True)}

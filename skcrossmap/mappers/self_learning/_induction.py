@@ -8,8 +8,7 @@ import numpy as np
 from ..._utils.rows import normalize_in_place, unit
 from ..._utils.types import Array
 from ...search._engine import top_k, top_k_both_ways
-from ..closed_form._cca import solve_cca
-from ..closed_form._moments import moments_of
+from ..linear import Moments, multi_step_maps
 
 _NEIGHBORS = 10  # of CSLS
 
@@ -43,9 +42,7 @@ def match(source: Array, target: Array, mutual: bool = True) -> Matches:
 
 def shared_maps(X: Array, y: Array, dewhiten: bool = True) -> tuple[Array, Array]:
     """The multi-step maps of normalised pairs."""
-    source, target, _ = solve_cca(
-        moments_of(X, y), None, None, 0.5, centered=False, dewhiten=dewhiten
-    )
+    source, target, _ = multi_step_maps(Moments.of(X, y), len(X), dewhiten=dewhiten)
     return source.astype(X.dtype), target.astype(y.dtype)
 
 

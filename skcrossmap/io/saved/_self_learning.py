@@ -1,0 +1,46 @@
+"""The fields of a saved `SelfLearningMapper`."""
+
+from ...base import BaseMapper
+from ...mappers import SelfLearningMapper
+from ._mapper import mapper_from_format_1, read_mapper, write_mapper
+from ._schema import Fields, Record, Schema
+
+
+def _write(mapper: SelfLearningMapper) -> Record:
+    return write_mapper(mapper) | {
+        "base": mapper.estimator_,
+        "induced_pairs": mapper.induced_pairs_,
+        "induced_scores": mapper.induced_scores_,
+        "aligned": mapper.aligned_,
+        "seeds_kept": mapper.seeds_kept_,
+        "agreement": mapper.agreement_,
+        "history": mapper.history_,
+    }
+
+
+def _read(mapper: SelfLearningMapper, fields: Fields) -> None:
+    read_mapper(mapper, fields)
+    mapper.estimator_ = fields.get("base", BaseMapper)
+    mapper.induced_pairs_ = fields.array("induced_pairs", None, 2, kinds="i")
+    mapper.induced_scores_ = fields.array("induced_scores", len(mapper.induced_pairs_))
+    mapper.aligned_, mapper.seeds_kept_ = (
+        fields.get("aligned", bool),
+        fields.get("seeds_kept", bool),
+    )
+    mapper.agreement_, mapper.history_ = fields.get("agreement", float), fields.get("history", list)
+    mapper.n_iter_ = len(mapper.history_) + 1
+
+
+def _from_format_1(parameters: Record, state: Fields) -> tuple[Record, Record]:
+    return parameters, mapper_from_format_1(state) | {
+        "base": state.get("estimator_"),
+        "induced_pairs": state.get("induced_pairs_"),
+        "induced_scores": state.get("induced_scores_"),
+        "aligned": state.get("aligned_"),
+        "seeds_kept": state.get("seeds_kept_"),
+        "agreement": state.get("agreement_"),
+        "history": state.get("history_"),
+    }
+
+
+SCHEMA = Schema(SelfLearningMapper, _write, _read, _from_format_1)

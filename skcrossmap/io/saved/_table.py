@@ -1,0 +1,13 @@
+"""The classes that can be saved. A file can name no other, so loading runs no foreign code."""
+
+from . import _closed_form, _mapper, _max_margin, _self_learning
+
+SCHEMAS = {
+    schema.cls.__name__: schema
+    for schema in (
+        *_closed_form.SCHEMAS,
+        _mapper.REVERSED,
+        _max_margin.SCHEMA,
+        _self_learning.SCHEMA,
+    )
+}

@@ -1,0 +1,31 @@
+"""What the mappers that multiply by one matrix a side have in common."""
+
+from ._base import LinearMapper, fit_normalizers, raw_moments
+from ._moments import Moments, SideMoments, gather_moments
+from ._prediction import Prediction, affine, predict_by_matrix
+from ._solvers import (
+    Solution,
+    canonical_maps,
+    damped_inverse,
+    multi_step_maps,
+    solve_procrustes,
+    solve_ridge,
+)
+
+__all__ = [
+    "LinearMapper",
+    "Moments",
+    "Prediction",
+    "SideMoments",
+    "Solution",
+    "affine",
+    "canonical_maps",
+    "damped_inverse",
+    "fit_normalizers",
+    "gather_moments",
+    "multi_step_maps",
+    "predict_by_matrix",
+    "raw_moments",
+    "solve_procrustes",
+    "solve_ridge",
+]
