@@ -1,4 +1,4 @@
-"""Monolingual checks: has a map kept what a space knew about its own language?"""
+"""Check what a space knows about its own language, and compare two translators."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,16 +7,26 @@ from math import isnan, nan
 
 import numpy as np
 
-from ._embeddings import Embeddings, examples
+from ._embeddings import Embeddings
 from ._utils.reports import Report, Table, percent
 from ._utils.rows import row_dots, unit
+from ._utils.text import examples
 from ._utils.types import Array
 from ._utils.validation import check_number
 from .io._atomic import PathLike
 from .io._word_tests import load_analogies, load_similarities
-from .search._engine import top_k
+from .metrics._retrieval import without_zero_rows
+from .search import Index
+from .words._comparison import Comparison, compare
 
-__all__ = ["AnalogyReport", "SimilarityReport", "analogy_accuracy", "word_similarity"]
+__all__ = [
+    "AnalogyReport",
+    "Comparison",
+    "SimilarityReport",
+    "analogy_accuracy",
+    "compare",
+    "word_similarity",
+]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,6 +117,8 @@ def analogy_accuracy(
 ) -> AnalogyReport:
     """Answer a : b :: c : ? with the word nearest to b - a + c, other than those three.
 
+    Case variants count as one word, among those three and in the answer.
+
     Parameters
     ----------
     embeddings : Embeddings
@@ -117,6 +129,16 @@ def analogy_accuracy(
     limit : int or None, default=30_000
         Only this many words, from the top, are known and searched.
     encoding : str, default="utf-8"
+        Of the file.
+
+    Returns
+    -------
+    AnalogyReport
+
+    References
+    ----------
+    Mikolov, Yih and Zweig (2013), "Linguistic regularities in continuous space word
+    representations".
 
     Examples
     --------
@@ -138,10 +160,7 @@ def analogy_accuracy(
         if isinstance(question, str) or len(question) != 4:
             raise ValueError(f"An analogy question is four words, got {question!r}.")
     rows, covered = _covered_rows(embeddings, [question for _, question in asked])
-    vectors = unit(embeddings.vectors, "embeddings")
-    found = top_k(vectors[rows[:, 1]] - vectors[rows[:, 0]] + vectors[rows[:, 2]], vectors, 4)[0]
-    allowed = (found[:, :, None] != rows[:, None, :3]).all(axis=2)
-    right = (allowed & (allowed.cumsum(axis=1) == 1) & (found == rows[:, 3:])).any(axis=1)
+    right = _answered_right(embeddings, rows)
     section = np.array([name for name, _ in asked])[covered]
     syntactic = np.strings.startswith(section, "gram")
     return AnalogyReport(
@@ -151,6 +170,21 @@ def analogy_accuracy(
         coverage=_mean(covered),
         sections={name: _mean(right[section == name]) for name in questions},
     )
+
+
+def _answered_right(embeddings: Embeddings, questions: Array) -> Array:
+    """Which questions, each the rows of a, b, c and d, get d or a case variant of it."""
+    present = embeddings.has_vector
+    # From here on, a word is the group of its case variants.
+    candidate_words = embeddings.case_groups[present]
+    given, expected = np.hsplit(embeddings.case_groups[questions], [3])
+    a, b, c = (unit(embeddings.vectors[rows], "embeddings") for rows in questions.T[:3])
+    most_excluded = np.bincount(candidate_words)[given].sum(axis=1).max()
+    index = Index(without_zero_rows(embeddings.vectors))
+    found = candidate_words[index.search(b - a + c, int(most_excluded) + 1)[0]]
+    allowed = (found[:, :, None] != given[:, None, :]).all(axis=2)
+    answers = found[np.arange(len(found)), allowed.argmax(axis=1)]
+    return allowed.any(axis=1) & (answers == expected[:, 0])
 
 
 def word_similarity(
@@ -168,6 +202,11 @@ def word_similarity(
         A file like WordSim-353 or SimLex-999: two words a line, whose rating is the first number
         after them. ``#`` comments and a header are skipped.
     encoding : str, default="utf-8"
+        Of the file.
+
+    Returns
+    -------
+    SimilarityReport
 
     Examples
     --------

@@ -1,9 +1,6 @@
 """Translate words through a fitted mapper, and score the result against a dictionary."""
 
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterable
 from typing import Any, overload
 
 import numpy as np
@@ -11,74 +8,50 @@ import numpy as np
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
 from ._unwrap import as_mapper
-from ._utils.diagnosis import warn_if_chance, warn_if_trained_on
-from ._utils.hashing import fingerprints
 from ._utils.inputs import as_rows
-from ._utils.reports import Report, Table, percent
-from ._utils.rows import normalize_in_place
 from ._utils.types import Array
-from ._utils.validation import check_depths, check_number
-from .exceptions import CrossMapWarning, UnknownWordError
-from .search import CSLS, InvertedSoftmax
-from .search._engine import top_k
+from ._utils.validation import check_depths, check_number, zero_rows
+from ._utils.warnings import warn
+from .exceptions import UnknownWordError
+from .metrics._retrieval import RetrievalRule
+from .words._evaluation import evaluate
+from .words._report import Breakdown, TranslationReport, WordResult
+from .words._retrievers import NO_MAP, RetrieverCache
+
+__all__ = ["Breakdown", "TranslationReport", "Translator", "WordResult"]
 
 Translations = list[tuple[str, float]]
-RETRIEVALS = ("csls", "nn", "inverted_softmax")
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class TranslationReport(Report):
-    """The accuracy of a `Translator` on a dictionary. All shares are fractions.
-
-    Attributes
-    ----------
-    precision_at : dict of int to float
-        For each k, the share of covered words with a translation among their best k.
-    mrr : float
-        The mean reciprocal rank, cut at the largest k.
-    coverage : float
-        The share of source words that have a vector, and a translation with one.
-    n_words : int
-        The number of covered words.
-    uncovered : list of str
-        The other source words.
-    retrieval : str
-    """
-
-    precision_at: dict[int, float]
-    mrr: float
-    coverage: float
-    n_words: int
-    uncovered: list[str]
-    retrieval: str
-
-    def _table(self) -> Table:
-        return [
-            *((f"P@{k}", percent(share)) for k, share in self.precision_at.items()),
-            ("MRR", percent(self.mrr)),
-            ("coverage", percent(self.coverage)),
-            ("words", str(self.n_words)),
-            ("retrieval", self.retrieval),
-        ]
+_EXPLAINED_WORDS = 5  # A warning suggests spellings for this many unknown words.
 
 
 class Translator:
     """Words in, words out: a fitted mapper between two vocabularies.
 
-    The spaces are mapped on first use and kept, so reuse one translator for many words.
+    The spaces are mapped on first use and kept, so reuse one translator for many words. Any number
+    of threads may share it. It follows its mapper through a refit or ``partial_fit``, and each
+    parameter is an attribute that may be set. A row of zeros is a word without a vector.
 
     Parameters
     ----------
-    mapper : estimator
-        A fitted mapper, a Pipeline that ends in one, or a fitted search over either.
+    mapper : estimator or None
+        A fitted mapper or regressor, or a Pipeline or fitted search around either. None compares
+        spaces that are aligned already.
     source, target : Embeddings
-        The raw vectors of the two sides.
+        The raw vectors of the two sides. They are never changed.
     retrieval : {"csls", "nn", "inverted_softmax"}, default="csls"
         ``"nn"`` ranks by cosine. The others correct for hubs: see `skcrossmap.search`.
     n_neighbors : int, default=10
         The neighbourhood of CSLS.
     beta : float, default=30.0
         The inverse temperature of the inverted softmax.
+    device : str, default=None
+        A torch device to search on, such as ``"cuda"``: see `skcrossmap.search.Index`.
+
+    Raises
+    ------
+    ValueError
+        If the spaces have the wrong widths, are swapped, or have been mapped already.
 
     Examples
     --------
@@ -99,132 +72,135 @@ class Translator:
         *,
         n_neighbors: int = 10,
         beta: float = 30.0,
+        device: Any = None,
     ) -> None:
-        if retrieval not in RETRIEVALS:
-            raise ValueError(f"retrieval must be one of {RETRIEVALS}, got {retrieval!r}.")
-        self._last = as_mapper(mapper)
-        for side, space, width in (
-            ("source", source, getattr(mapper, "n_features_in_", None)),
-            ("target", target, self._last.n_target_features),
-        ):
-            if not isinstance(space, Embeddings):
-                raise TypeError(f"{side} must be Embeddings, got {type(space).__name__}.")
-            if width not in (None, space.vectors.shape[1]):
-                raise ValueError(
-                    f"The {side} vectors have {space.vectors.shape[1]} dimensions, but the map was "
-                    f"fitted on {width}: give the spaces that it was fitted on, source first."
-                )
         self.mapper, self.source, self.target = mapper, source, target
         self.retrieval, self.n_neighbors, self.beta = retrieval, n_neighbors, beta
+        self.device = device
+        self._cache = RetrieverCache()
+        self._retriever()  # Checks the arguments.
 
     @overload
     def translate(self, words: str, k: int = 5) -> Translations: ...  # type: ignore[overload-overlap]
     @overload
     def translate(self, words: Iterable[str], k: int = 5) -> list[Translations]: ...
     def translate(self, words: Any, k: int = 5) -> Any:
-        """The ``k`` best ``(word, score)`` for a word, or a list of those for many words.
+        """Find the best translations of one word, or of many.
 
-        A word is looked up as written, then ignoring case. One unknown word raises
-        `UnknownWordError`; in a list it gets no translations, and a warning.
+        Parameters
+        ----------
+        words : str or iterable of str
+            Each is looked up as written, then ignoring case.
+        k : int, default=5
+
+        Returns
+        -------
+        list of (str, float), or a list of those for many words
+            The ``k`` best target words and their scores, best first. An unknown word among many
+            gets an empty list, and a warning.
+
+        Raises
+        ------
+        UnknownWordError
+            If the one word has no vector.
         """
+        check_number(k, "k", 1, whole=True)
+        retriever = self._retriever()
         if isinstance(words, str):
-            return self.translate_vectors(self.source.vectors[[self.source.index(words)]], k)[0]
-        words = list(words)
-        rows = self.source.lookup(words)
-        known, position = np.unique(rows[rows >= 0], return_inverse=True)
-        if len(position) < len(words):
-            self._warn_unknown([word for word, row in zip(words, rows, strict=True) if row < 0])
-        found = self.translate_vectors(self.source.vectors[known], k) if len(known) else []
-        places = iter(position)
-        return [list(found[next(places)]) if row >= 0 else [] for row in rows]
+            return self._named(*retriever.search_words(np.array([self.source.index(words)]), k))[0]
+        rows = self._lookup(words)
+        known = np.unique(rows[rows >= 0])
+        found = self._named(*retriever.search_words(known, k)) if len(known) else []
+        by_row = dict(zip(known.tolist(), found, strict=True))
+        return [list(by_row.get(row, [])) for row in rows.tolist()]
 
     def translate_vectors(self, X: Any, k: int = 5) -> list[Translations]:
-        """Translate raw source vectors, which need not be in the vocabulary."""
-        indices, scores = self._search(as_rows(X, "X"), k)
-        names = self.target.words
-        return [
-            [(names[index], score) for index, score in zip(*row, strict=True)]
-            for row in zip(indices.tolist(), scores.tolist(), strict=True)
-        ]
+        """Translate raw source vectors, which need not be in the vocabulary.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_vectors, n_features)
+        k : int, default=5
+
+        Returns
+        -------
+        list of list of (str, float)
+            As `translate` gives for many words. A row of zeros gets an empty list.
+        """
+        check_number(k, "k", 1, whole=True)
+        X = as_rows(X, "X")
+        present = ~zero_rows(X)
+        if not present.all():
+            warn(f"{np.sum(~present):,} of the {len(X):,} vectors are all zeros, and get no words.")
+        if not present.any():
+            return [[] for _ in X]
+        found = iter(self._named(*self._retriever().search_vectors(X[present], k)))
+        return [next(found) if has_vector else [] for has_vector in present]
 
     def evaluate(
         self, dictionary: Dictionary, k: int | Iterable[int] = (1, 5, 10)
     ) -> TranslationReport:
-        """Score each distinct source word of ``dictionary``; any of its translations counts."""
+        """Score each distinct source word of a dictionary.
+
+        Any of a word's translations is right, in any letter case.
+
+        Parameters
+        ----------
+        dictionary : Dictionary
+            Of words that the map was not fitted on.
+        k : int or iterable of int, default=(1, 5, 10)
+            The ranks at which to report precision.
+
+        Returns
+        -------
+        TranslationReport
+
+        Warns
+        -----
+        CrossMapWarning
+            If few pairs are covered, some were trained on, or the map is no better than chance.
+        """
         if not isinstance(dictionary, Dictionary):
             raise TypeError(
                 f"evaluate takes a Dictionary, got {type(dictionary).__name__}. Pass "
                 "Dictionary(pairs), or read a file with skcrossmap.io.load_dictionary."
             )
-        depths = check_depths(k)
-        dictionary.check_coverage(self.source, self.target)
-        rows, golds = dictionary.indices(self.source, self.target)
-        queries, query = np.unique(rows, return_inverse=True)
-        found = self._search(self.source.vectors[queries], depths[-1])[0]
-        hit = found[query] == golds[:, None]
-        ranks = np.full(len(queries), np.inf)
-        np.minimum.at(ranks, query, np.where(hit.any(axis=1), hit.argmax(axis=1) + 1, np.inf))
-
-        words = list(dict.fromkeys(word for word, _ in dictionary.pairs))
-        covered = np.isin(self.source.lookup(words), queries)
-        uncovered = [word for word, fine in zip(words, covered, strict=True) if not fine]
-        remedy = "Take them out of one dictionary, or divide it with Dictionary.split."
-        warn_if_trained_on(self._trained_on(queries), len(queries), "words", remedy)
-        remedy = (
-            "Check that each dictionary line is a translation, source word first, and that each "
-            "vector file is the right one, with its words in order."
-        )
-        warn_if_chance(ranks, len(golds) / len(self.target.words), remedy)
-        return TranslationReport(
-            precision_at={depth: float(np.mean(ranks <= depth)) for depth in depths},
-            mrr=float(np.mean(1 / ranks)),
-            coverage=len(queries) / (len(queries) + len(uncovered)),
-            n_words=len(queries),
-            uncovered=uncovered,
-            retrieval=self.retrieval,
+        depths, retriever = check_depths(k), self._retriever()
+        trained = retriever.mapper.pair_fingerprints
+        spaces = self.source, self.target
+        return evaluate(
+            retriever.search_words, dictionary, *spaces, depths, self.retrieval, trained
         )
 
-    def _search(self, X: Array, k: int) -> tuple[Array, Array]:
-        check_number(k, "k", 1, whole=True)
-        return self._index(self._mapped(X), k=k)
+    def _retriever(self) -> Any:
+        """The retriever for the attributes and the fit as they are now."""
+        for side, space in ("source", self.source), ("target", self.target):
+            if not isinstance(space, Embeddings):
+                raise TypeError(f"{side} must be Embeddings, got {type(space).__name__}.")
+        mapper = as_mapper(NO_MAP if self.mapper is None else self.mapper)
+        rule = RetrievalRule(self.retrieval, self.n_neighbors, self.beta, self.device)
+        return self._cache.get(mapper, self.source, self.target, rule)
 
-    def _mapped(self, X: Array) -> Array:
-        with warnings.catch_warnings():  # Embeddings have no column names to check.
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
-            mapped = np.require(self.mapper.transform(X), self._targets.dtype, ["C", "W", "E"])
-        return normalize_in_place(mapped)
+    def _named(self, rows: Array, scores: Array) -> list[Translations]:
+        words = self.target.words
+        return [
+            [(words[row], score) for row, score in zip(*found, strict=True)]
+            for found in zip(rows.tolist(), scores.tolist(), strict=True)
+        ]
 
-    @cached_property
-    def _targets(self) -> Array:
-        return normalize_in_place(self._last.transform_target(self.target.vectors))
-
-    @cached_property
-    def _index(self) -> Callable[..., tuple[Array, Array]]:
-        if self.retrieval == "nn":
-            return partial(top_k, candidates=self._targets)
-        sources = self._mapped(self.source.vectors)
-        if self.retrieval == "csls":
-            return CSLS(sources, self._targets, n_neighbors=self.n_neighbors, copy=False).search
-        return InvertedSoftmax(sources, self._targets, beta=self.beta, copy=False).search
-
-    def _warn_unknown(self, words: list[str]) -> None:
-        words, reasons = list(dict.fromkeys(words)), []
-        for word in words[:5]:
+    def _lookup(self, words: Iterable[str]) -> Array:
+        """The source rows of the words, with -1 and a warning for those that have no vector."""
+        words = list(words)
+        rows = self.source.lookup(words)
+        unknown = list(dict.fromkeys(words[position] for position in np.flatnonzero(rows < 0)))
+        reasons = []
+        for word in unknown[:_EXPLAINED_WORDS]:
             try:
                 self.source.index(word)
             except UnknownWordError as error:
                 reasons.append(str(error))
-        more = f"; nor are {len(words) - 5} more words" if len(words) > 5 else ""
-        warnings.warn("; ".join(reasons) + more + ".", CrossMapWarning, stacklevel=3)
-
-    def _trained_on(self, queries: Array) -> list[str]:
-        """The words that the fit was taught: one paired only with its own spelling was not."""
-        trained = self._last.pair_fingerprints
-        prints = fingerprints(self.source.vectors[queries])
-        words = [self.source.words[row] for row in queries]
-        own = self.target.lookup(words)
-        own_prints = np.where(own >= 0, fingerprints(self.target.vectors[own]), 0)
-        spelled = dict(zip(prints.tolist(), own_prints.tolist(), strict=True))
-        suspects = trained[np.isin(trained[:, 0], prints)].tolist()
-        taught = {source for source, target in suspects if spelled[source] != target}
-        return [word for word, key in zip(words, prints.tolist(), strict=True) if key in taught]
+        if len(unknown) > _EXPLAINED_WORDS:
+            reasons.append(f"nor are {len(unknown) - _EXPLAINED_WORDS} more words")
+        if reasons:
+            warn("; ".join(reasons) + ".")
+        return rows

@@ -67,6 +67,21 @@ def test_the_limit_cuts_the_known_words(write):
     assert (report.total, report.coverage) == (1, 2 / 5)
 
 
+def test_case_variants_are_one_word_in_an_analogy():
+    # Nearest are five variants of the question's words, and then one of the answer.
+    words = [*SPACE.words, "King", "KING", "Woman", "WOMAN", "Man", "Queen"]
+    exact = np.array([-1 + 0.5**0.5, 1, 0.5**0.5])
+    space = Embeddings(words, [*SPACE.vectors, *[exact] * 5, exact + 0.01])
+    assert analogy_accuracy(space, {"a": [("man", "woman", "king", "queen")]}).total == 1
+
+
+def test_zero_rows_are_no_words():
+    space = Embeddings(["yak", "a", "b", "c", "d"], [[0, 0], [1, 0], [1, 0], [0, 1], [0, -1]])
+    report = analogy_accuracy(space, {"a": [tuple("abcd"), ("a", "b", "c", "yak")]})
+    assert (report.total, report.coverage) == (1, 0.5)
+    assert word_similarity(space, [("a", "b", 2), ("a", "c", 1), ("a", "yak", 5)]).coverage == 2 / 3
+
+
 def test_similarity_is_scipys(planted):
     rows = np.random.default_rng(0).integers(0, 300, (60, 2))
     vectors = normalize(planted.source.vectors)

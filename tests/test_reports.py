@@ -29,7 +29,8 @@ TABLES = {
 def test_every_form_of_a_report(table, report):
     assert str(report) == repr(report) == table
     assert report._repr_html_().count("<tr>") == len(table.splitlines())
-    assert json.loads(json.dumps(report.to_dict(), allow_nan=False)).keys() == vars(report).keys()
+    summary = vars(report).keys() - {"rows"}
+    assert json.loads(json.dumps(report.to_dict(), allow_nan=False)).keys() == summary
     assert report == replace(report) != table
 
 

@@ -2,18 +2,28 @@
 
 import pickle
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skcrossmap import Dictionary, Embeddings, MultiStepMapper, OrthogonalMapper, Translator
-from skcrossmap.datasets import load_sample
+from skcrossmap import (
+    CCAMapper,
+    Dictionary,
+    Embeddings,
+    LeastSquaresMapper,
+    MultiStepMapper,
+    OrthogonalMapper,
+    Translator,
+)
+from skcrossmap.datasets import load_sample, make_spaces
 from skcrossmap.exceptions import CrossMapWarning, UnknownWordError
 from skcrossmap.search import CSLS, InvertedSoftmax, nearest
 
@@ -83,6 +93,7 @@ def test_the_report_counts_each_source_word_once():
         "n_words": 3,
         "uncovered": ["d", "e"],
         "retrieval": "nn",
+        "n_trained_on": 0,
     }
 
 
@@ -139,6 +150,9 @@ def test_bad_input(mapper, spaces):
     for arguments, error, cause in [
         ((mapper, narrow, target), ValueError, "source vectors have 3 dimensions.* on 8"),
         ((mapper, source, narrow), ValueError, "target vectors have 3 dimensions.* on 8"),
+        ((None, narrow, target), ValueError, "source vectors have 3 dimensions.* target vectors 8"),
+        ((mapper, source, target.head(0)), ValueError, "No word of the target has a vector"),
+        ((mapper, target, source), ValueError, "source vectors .* as its target.*swap"),
         ((mapper, source.vectors, target), TypeError, "source must be Embeddings"),
         ((mapper, *spaces, "cosine"), ValueError, "retrieval must be one of"),
         ((goes_on, *spaces), TypeError, "ends in StandardScaler.*source side alone"),
@@ -157,3 +171,188 @@ def test_bad_input(mapper, spaces):
     ]:
         with pytest.raises(error, match=cause):
             call()
+
+
+class Rotation:
+    """A user's mapper, which inherits nothing and hands the target side back untouched."""
+
+    def fit(self, X, y):
+        self.matrix = np.linalg.lstsq(X, y)[0]
+        return self
+
+    def transform(self, X):
+        return X @ self.matrix
+
+    def transform_target(self, y):
+        return y
+
+
+RULES = ["nn", "csls", "inverted_softmax"]
+HELD_OUT = pairs(range(200, 300))
+
+
+@pytest.mark.parametrize("retrieval", RULES)
+@pytest.mark.parametrize("make", [Ridge, Rotation])
+def test_any_estimator_translates_and_no_vector_is_changed(spaces, make, retrieval):
+    target = Embeddings(spaces[1].words, 3 * spaces[1].vectors)
+    mapper = make().fit(*pairs(range(200)).vectors(spaces[0], target))
+    report = Translator(mapper, spaces[0], target, retrieval).evaluate(HELD_OUT)
+    assert report.precision_at[1] > 0.95 and report.n_trained_on is None
+    assert_allclose(target.vectors, 3 * spaces[1].vectors)
+
+
+@pytest.mark.parametrize("retrieval", RULES)
+def test_aligned_spaces_need_no_mapper(mapper, spaces, retrieval):
+    source = Embeddings(spaces[0].words, mapper.transform(spaces[0]))
+    target = Embeddings(spaces[1].words, mapper.transform_target(spaces[1]))
+    before = np.r_[source.vectors, target.vectors]
+    aligned = Translator(None, source, target, retrieval).translate("s250")
+    expected = Translator(mapper, *spaces, retrieval).translate("s250")
+    assert dict(aligned) == pytest.approx(dict(expected), abs=1e-4)
+    assert_allclose(np.r_[source.vectors, target.vectors], before)
+
+
+@pytest.mark.parametrize("retrieval", RULES)
+@pytest.mark.parametrize("make", [MultiStepMapper, Ridge, Rotation])
+def test_a_translator_follows_a_refit(spaces, make, retrieval):
+    X, y = pairs(range(200)).vectors(*spaces)
+    mapper = make().fit(X[:20], np.r_[y[:15], y[19:14:-1]])
+    translator = Translator(mapper, *spaces, retrieval)
+    before = translator.translate("s250")
+    mapper.fit(X, y)
+    assert translator.translate("s250") == Translator(mapper, *spaces, retrieval).translate("s250")
+    assert translator.translate("s250") != before
+
+
+def test_a_translator_follows_partial_fit(spaces):
+    X, y = pairs(range(200)).vectors(*spaces)
+    mapper = CCAMapper().partial_fit(X[:50], y[:50])
+    translator = Translator(mapper, *spaces)
+    translator.translate("s250")
+    mapper.partial_fit(X[50:], y[50:])
+    assert translator.translate("s250") == Translator(mapper, *spaces).translate("s250")
+
+
+def test_every_attribute_may_be_set(mapper, spaces):
+    settings = {"mapper": mapper, "source": spaces[0], "target": spaces[1]}
+    translator = Translator(**settings)
+    for name, value in [
+        ("n_neighbors", 2),
+        ("source", spaces[0].head(260)),
+        ("retrieval", "inverted_softmax"),
+        ("beta", 3),
+        ("retrieval", "nn"),
+        ("target", spaces[1].head(100)),
+        ("mapper", CCAMapper(4).fit(*pairs(range(200)).vectors(*spaces))),
+    ]:
+        before = translator.translate("s250", k=300)
+        setattr(translator, name, value)
+        settings[name] = value
+        after = translator.translate("s250", k=300)
+        assert after == Translator(**settings).translate("s250", k=300) != before
+    translator.retrieval = "cosine"
+    with pytest.raises(ValueError, match="retrieval must be one of"):
+        translator.translate("s250")
+
+
+def test_threads_share_one_cold_translator_which_maps_each_space_once():
+    spaces = make_spaces(9000, 16, noise=0.8, random_state=0)
+    source, target = spaces.source, spaces.target
+    heights = []
+
+    class Counting(Rotation):
+        def transform_target(self, y):
+            heights.append(len(y))
+            return y
+
+    mapper = Counting().fit(source.vectors, target.vectors)
+    batches = [source.words[start : start + 25] for start in range(0, 800, 25)]
+    expected = Translator(mapper, source, target).translate(source.words[:800], k=1)
+    shared = Translator(mapper, source, target)
+    with ThreadPoolExecutor(8) as pool:
+        found = [best for batch in pool.map(shared.translate, batches) for best in batch]
+    assert [best[0][0] for best in found] == [best[0][0] for best in expected]
+    assert heights.count(9000) == 2
+
+
+@pytest.mark.parametrize("retrieval", RULES)
+@pytest.mark.parametrize("make", [MultiStepMapper, Ridge, Rotation])
+def test_zero_rows_are_no_words(spaces, make, retrieval):
+    def padded(space, letter):
+        absent = [f"{letter}{row}" for row in range(300, 600)]
+        return Embeddings(absent + space.words, np.r_[0 * space.vectors, space.vectors])
+
+    mapper = make().fit(*pairs(range(200)).vectors(*spaces))
+    clean = Translator(mapper, *spaces, retrieval)
+    holed = Translator(mapper, padded(spaces[0], "s"), padded(spaces[1], "t"), retrieval)
+    assert holed.translate("s250", k=600) == clean.translate("s250", k=600)
+    report = holed.evaluate(pairs(range(200, 325)))
+    assert (report.coverage, report.mrr) == (0.8, clean.evaluate(HELD_OUT).mrr)
+    with pytest.raises(UnknownWordError):
+        holed.translate("s300")
+    with pytest.warns(CrossMapWarning, match="1 of the 2 vectors are all zeros"):
+        found = holed.translate_vectors([np.zeros(8), spaces[0]["s250"]], k=1)
+    assert found[0] == [] and found[1][0][0] == "t250"
+
+
+def test_a_case_variant_of_the_translation_is_right():
+    source = Embeddings(["dog"], [[1.0, 0]])
+    target = Embeddings(["hund", "Hund", "Katze"], [[0, 1.0], [1, 0], [1, 1]])
+    report = Translator(None, source, target, "nn").evaluate(Dictionary([("dog", "hund")]))
+    assert report.precision_at[1] == 1 and report.rows[0].answer == "Hund"
+
+
+def test_the_report_counts_the_words_that_were_trained_on(mapper, spaces):
+    with pytest.warns(CrossMapWarning, match="may be lower or higher"):
+        report = Translator(mapper, *spaces).evaluate(pairs(range(195, 220)))
+    assert report.n_trained_on == 5 and "trained on        5" in str(report)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return load_sample()
+
+
+@pytest.mark.parametrize("make", [OrthogonalMapper, LeastSquaresMapper, MultiStepMapper])
+def test_exported_vectors_are_not_mapped_again(sample, make):
+    en, de, train, _ = sample
+    mapper = make().fit(*train.vectors(en, de))
+    source = Embeddings(en.words, mapper.transform(en).round(4))
+    target = Embeddings(de.words, mapper.transform_target(de).round(4))
+    for given in (source, target), (source, de), (Embeddings(en.words, mapper.predict(en)), de):
+        with pytest.raises(ValueError, match="source vectors .* mapped already.*None"):
+            Translator(mapper, *given)
+    if make is MultiStepMapper:
+        with pytest.raises(ValueError, match="target vectors .* mapped already"):
+            Translator(mapper, en, target)
+
+
+def test_a_regressor_can_only_warn_of_exported_vectors(sample):
+    en, de, train, _ = sample
+    ridge = Ridge().fit(*train.vectors(en, de))
+    with pytest.warns(CrossMapWarning, match="mapped already"):
+        Translator(ridge, Embeddings(en.words, ridge.predict(en.vectors)), de)
+
+
+@pytest.mark.parametrize("make", [OrthogonalMapper, LeastSquaresMapper, MultiStepMapper, Ridge])
+def test_other_words_of_the_same_models_raise_no_alarm(sample, make):
+    en, de, train, _ = sample
+    mapper = make().fit(*train.vectors(en, de))
+    others = []
+    for space, trained in zip((en, de), train.indices(en, de), strict=True):
+        rows = np.setdiff1d(np.arange(len(space.words)), trained)
+        others.append(Embeddings(np.array(space.words)[rows], space.vectors[rows]))
+    assert Translator(mapper, *others).translate(others[0].words[0])
+
+
+def test_a_map_within_one_space_raises_no_alarm(spaces):
+    space = spaces[0]
+    mapper = LeastSquaresMapper().fit(space.vectors[:100], space.vectors[100:200])
+    assert Translator(mapper, space, space).translate("s1")
+
+
+def test_spaces_that_need_a_map_are_noticed(spaces):
+    target = Embeddings(spaces[0].words, np.random.default_rng(0).standard_normal((300, 8)))
+    with pytest.warns(CrossMapWarning, match="do not seem to be aligned"):
+        Translator(None, spaces[0], target)
+    assert Translator(None, spaces[0], spaces[0]).translate("s1")[0][0] == "s1"

@@ -1,34 +1,39 @@
-"""Warnings that explain a result which is too good or too bad."""
+"""Warnings that explain a result which should not be taken at face value."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from .._embeddings import examples
-from ..exceptions import CrossMapWarning
 from .reports import percent
+from .text import examples
 from .types import Array
+from .warnings import warn
+
+# A map that learned nothing still gets a few queries right, such as near copies of its training
+# rows. So chance is taken to reach this share of the queries beyond a random ranking's hits.
+_LUCKY_SHARE = 0.005
+# With few queries, or few candidates, a poor result does not prove a useless map.
+_FEWEST_QUERIES = 10
+_QUERIES_PER_CHANCE_HIT = 8
 
 
 def warn_if_trained_on(seen: Sequence[str], n_tested: int, kind: str, remedy: str) -> None:
     """``seen`` names the test items that the mapper was also fitted on."""
     if seen:
-        warnings.warn(
+        warn(
             f"{len(seen):,} of the {n_tested:,} test {kind} were also trained on (such as "
-            f"{examples(seen)}), so the accuracy is too good. {remedy}",
-            CrossMapWarning,
-            stacklevel=3,
+            f"{examples(seen)}), so the accuracy on unseen {kind} may be lower or higher. {remedy}"
         )
 
 
 def warn_if_chance(ranks: Array, expected_hits: float, remedy: str) -> None:
     """``expected_hits`` is how many queries a random ranking would get right."""
-    luck = expected_hits + 2 * np.sqrt(expected_hits) + 0.005 * len(ranks)
-    if np.count_nonzero(ranks == 1) <= luck + 0.5 and len(ranks) >= 10 + 8 * expected_hits:
-        warnings.warn(
+    if len(ranks) < _FEWEST_QUERIES + _QUERIES_PER_CHANCE_HIT * expected_hits:
+        return
+    deviation = np.sqrt(expected_hits)  # Random hits follow a Poisson law.
+    lucky_hits = round(expected_hits + 2 * deviation + _LUCKY_SHARE * len(ranks))
+    if np.count_nonzero(ranks == 1) <= lucky_hits:
+        warn(
             f"The map is no better than chance: P@1 is {percent(float(np.mean(ranks == 1)))} on "
-            f"{len(ranks):,} queries. {remedy}",
-            CrossMapWarning,
-            stacklevel=3,
+            f"{len(ranks):,} queries. {remedy}"
         )

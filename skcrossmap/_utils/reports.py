@@ -1,7 +1,7 @@
 """Results that print as tables, in a terminal and in a notebook, and convert to plain dicts."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from html import escape
 from math import isnan
 from typing import Any
@@ -27,6 +27,8 @@ def plain(value: Any) -> Any:
     """``value`` in the types of JSON, with ``None`` for NaN."""
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -34,9 +36,21 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and isnan(value) else value
 
 
+def to_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> Any:
+    """The rows as a pandas frame. pandas is optional, so it is imported only here."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("to_frame needs pandas: run `pip install pandas`.") from error
+    return pandas.DataFrame(rows, columns=list(columns))
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
-    """Subclasses are dataclasses that give ``_table``, and may add lines of ``_notes``."""
+    """Subclasses are dataclasses that give ``_table``, and may add lines of ``_notes``.
+
+    A field whose metadata has ``"detail"`` holds a row for each item, and is no part of a summary.
+    """
 
     def _table(self) -> Table:
         raise NotImplementedError
@@ -45,8 +59,15 @@ class Report:
         return []
 
     def to_dict(self) -> dict[str, Any]:
-        """All the fields, as plain Python values that ``json.dumps`` takes."""
-        return plain(asdict(self))
+        """Convert the report for ``json.dumps``.
+
+        Returns
+        -------
+        dict
+            The attributes as plain Python values, with None for NaN.
+        """
+        names = [field.name for field in fields(self) if "detail" not in field.metadata]
+        return {name: plain(getattr(self, name)) for name in names}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.to_dict() == other.to_dict()

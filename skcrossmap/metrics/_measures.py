@@ -6,24 +6,28 @@ import numpy as np
 
 from .._utils.inputs import as_rows
 from .._utils.types import Array
-from .._utils.validation import check_number
-from ..search import nearest
-from ._ranks import Pool, Ranks, precision, weighted_mean
+from .._utils.validation import check_number, zero_rows
+from ..search import Index
+from ._ranks import Pool, Ranks, keep_pairs, precision, weighted_mean
+from ._retrieval import without_zero_rows
 
 
-def _paired(queries: Any, targets: Any) -> tuple[Array, Array]:
+def _paired(queries: Any, targets: Any, sample_weight: Any) -> tuple[Any, ...]:
+    """The weights, queries and targets of the pairs whose target has a vector.
+
+    A zero query stays, and misses: a map must not gain by sending hard queries to zero.
+    """
     left, right = as_rows(queries, "queries"), as_rows(targets, "targets")
     if left.shape != right.shape:
         raise ValueError(
             f"Expected paired rows in one space, got shapes {left.shape} and {right.shape}."
         )
-    return left, right
+    return keep_pairs(~zero_rows(right), sample_weight, left, right)
 
 
-def _rank(queries: Any, targets: Any, candidates: Any) -> Ranks:
-    X, y = _paired(queries, targets)
+def _rank(queries: Array, targets: Array, candidates: Any) -> Ranks:
     pool = Pool(None if candidates is None else as_rows(candidates, "candidates"))
-    return pool.rank(X, y, X, np.asarray)
+    return pool.rank(queries, targets, queries, np.asarray)
 
 
 def precision_at_k(
@@ -38,11 +42,15 @@ def precision_at_k(
     Parameters
     ----------
     queries, targets : array-like of shape (n_pairs, n_features)
-        Paired rows, in one space.
+        Paired rows, in one space. A pair whose target is all zeros is left out.
     k : int, default=1
     candidates : array-like of shape (n_candidates, n_features), default=None
         More vectors to search among, beside the distinct ``targets``.
     sample_weight : array-like of shape (n_pairs,), default=None
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -51,6 +59,7 @@ def precision_at_k(
     0.5
     """
     check_number(k, "k", 1, whole=True)
+    sample_weight, queries, targets = _paired(queries, targets, sample_weight)
     return precision(_rank(queries, targets, candidates), k, sample_weight)
 
 
@@ -62,9 +71,21 @@ def mean_reciprocal_rank(
     candidates: Any = None,
     sample_weight: Any = None,
 ) -> float:
-    """The mean of one over the rank of each query's best translation; 0 for a rank beyond ``k``.
+    """The mean of one over the rank of each query's best translation.
 
-    The arguments are those of `precision_at_k`.
+    Parameters
+    ----------
+    queries, targets : array-like of shape (n_pairs, n_features)
+        Paired rows in one space, which are ranked as in `precision_at_k`.
+    k : int, default=None
+        A rank beyond this counts as 0.
+    candidates : array-like of shape (n_candidates, n_features), default=None
+        More vectors to search among, beside the distinct ``targets``.
+    sample_weight : array-like of shape (n_pairs,), default=None
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -74,18 +95,51 @@ def mean_reciprocal_rank(
     """
     if k is not None:
         check_number(k, "k", 1, whole=True)
-    best, query = _rank(queries, targets, candidates)
-    return weighted_mean((best <= (k or np.inf)) / best, query, sample_weight)
+    sample_weight, queries, targets = _paired(queries, targets, sample_weight)
+    ranks = _rank(queries, targets, candidates)
+    reciprocals = 1 / ranks.best
+    if k is not None:
+        reciprocals[ranks.best > k] = 0
+    return weighted_mean(reciprocals, ranks.query, sample_weight)
 
 
 def k_occurrences(queries: Any, candidates: Any, k: int = 10) -> Array:
-    """For each candidate, the number of queries that have it among their ``k`` nearest."""
+    """Count, for each candidate, the queries that have it among their ``k`` nearest by cosine.
+
+    Parameters
+    ----------
+    queries : array-like of shape (n_queries, n_features)
+    candidates : array-like of shape (n_candidates, n_features)
+        In the same space. On either side, a row of zeros takes no part.
+    k : int, default=10
+
+    Returns
+    -------
+    ndarray of int of shape (n_candidates,)
+    """
     pool = as_rows(candidates, "candidates")
-    return np.bincount(nearest(queries, pool, k)[0].ravel(), minlength=len(pool))
+    asked = without_zero_rows(as_rows(queries, "queries"))
+    found = Index(without_zero_rows(pool)).search(asked, k)[0]
+    return np.bincount(np.flatnonzero(~zero_rows(pool))[found.ravel()], minlength=len(pool))
 
 
 def hubness(queries: Any, candidates: Any, k: int = 10) -> float:
     """The skewness of `k_occurrences`: large if a few hubs are near very many queries.
+
+    Parameters
+    ----------
+    queries : array-like of shape (n_queries, n_features)
+    candidates : array-like of shape (n_candidates, n_features)
+    k : int, default=10
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Radovanović, Nanopoulos and Ivanović (2010), "Hubs in space: popular nearest neighbors in
+    high-dimensional data".
 
     Examples
     --------
@@ -93,7 +147,7 @@ def hubness(queries: Any, candidates: Any, k: int = 10) -> float:
     >>> round(hubness([[1, 0], [2, 1], [2, -1]], [[1, 0], [0, 1], [-1, 0]], k=1), 3)
     0.707
     """
-    counts = k_occurrences(queries, candidates, k)
+    counts = k_occurrences(queries, without_zero_rows(as_rows(candidates, "candidates")), k)
     spread = counts.std()
     return float(np.mean((counts - counts.mean()) ** 3) / spread**3) if spread else 0.0
 
@@ -116,13 +170,19 @@ def neighbor_overlap(
     k : int, default=10
     sample_weight : array-like of shape (n_queries,), default=None
 
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> from skcrossmap.metrics import neighbor_overlap
     >>> neighbor_overlap([[1, 0.1]], [[1, -0.1]], [[1, 0], [0, 1], [0, -1]], k=2)
     0.5
     """
-    mapped, native = (nearest(rows, candidates, k)[0] for rows in _paired(queries, targets))
+    sample_weight, queries, targets = _paired(queries, targets, sample_weight)
+    index = Index(without_zero_rows(as_rows(candidates, "candidates")))
+    mapped, native = index.search(queries, k)[0], index.search(targets, k)[0]
     return weighted_mean(shared_share(mapped, native), np.arange(len(mapped)), sample_weight)
 
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from .._utils.hashing import distinct_rows, fingerprints
 from .._utils.parallel import blocks
-from .._utils.rows import inverse_lengths, map_rows, row_dots, unit
+from .._utils.rows import row_dots, unit
 from .._utils.types import Array
-from .._utils.validation import check_weights
-from ..search._engine import scan
+from .._utils.validation import check_weights, zero_rows
+from ..search import Index
+
+TIE_TOLERANCE = 8  # Scores within this many machine epsilons differ by rounding alone.
+_BLOCK_VALUES = 2**23  # Rows are mapped and gathered in blocks of 32 MB, never all at once.
 
 
 class Ranks(NamedTuple):
@@ -21,7 +24,7 @@ class Ranks(NamedTuple):
 
 
 def weighted_mean(values: Array, query: Array, sample_weight: Any) -> float:
-    """The mean of one value a query, which weighs the mean of its rows' weights."""
+    """The mean of one value for each query. A query weighs the mean of its rows' weights."""
     if sample_weight is None:
         return float(np.mean(values))
     weights = np.bincount(query, check_weights(sample_weight, len(query))) / np.bincount(query)
@@ -33,76 +36,85 @@ def precision(ranks: Ranks, k: int, sample_weight: Any) -> float:
     return weighted_mean(ranks.best <= k, ranks.query, sample_weight)
 
 
+def keep_pairs(present: Array, sample_weight: Any, *sides: Array) -> tuple[Any, ...]:
+    """The weights, and then each of ``sides``, cut down to the pairs that have both vectors."""
+    if present.all():
+        return sample_weight, *sides
+    if not present.any():
+        raise ValueError("Every pair has a row of zeros, which stands for a missing vector.")
+    if sample_weight is not None:
+        sample_weight = check_weights(sample_weight, len(present))[present]
+    return sample_weight, *(side[present] for side in sides)
+
+
 class Pool:
-    """The distinct rows of some candidates, hashed once and never copied whole."""
+    """The candidates that translations must beat: each distinct row once, and no zero row.
+
+    They are hashed once, so that one pool serves many rankings, and are never copied whole.
+    """
 
     def __init__(self, candidates: Array | None = None) -> None:
         self.candidates = candidates
-        prints = np.empty(0, np.uint64) if candidates is None else fingerprints(candidates)
-        self._prints, self._first = np.unique(prints, return_index=True)
-        self._copies = np.ones(len(prints), bool)
-        self._copies[self._first] = False
+        if candidates is not None:
+            self._fingerprints = fingerprints(candidates)
+            first = np.unique(self._fingerprints, return_index=True)[1]
+            self._eligible = np.zeros(len(candidates), bool)
+            self._eligible[first] = ~zero_rows(candidates)[first]
 
-    def rank(
-        self, X: Array, y: Array, mapped: Array, map_target: Callable[[Array], Array]
-    ) -> Ranks:
-        """Rank by cosine between ``mapped`` rows of X and ``map_target`` of the pool and of y.
-
-        A wrong candidate that ties with the best translation is ahead of it.
-        """
-        if self.candidates is not None and self.candidates.shape[1] != y.shape[1]:
+    def rivals(self, y: Array) -> Array:
+        """The mask of the candidates that count, less those that are rows of ``y``."""
+        if self.candidates is None:
+            return np.zeros(0, bool)
+        if self.candidates.shape[1] != y.shape[1]:
             raise ValueError(
                 f"The candidates have {self.candidates.shape[1]} dimensions and the targets "
                 f"{y.shape[1]}: candidates must be raw target vectors."
             )
+        return self._eligible & ~np.isin(self._fingerprints, fingerprints(y))
+
+    def rank(
+        self, X: Array, y: Array, mapped: Array, map_target: Callable[[Array], Array]
+    ) -> Ranks:
+        """Rank each query's best translation by cosine, among the pool and the rows of ``y``.
+
+        A wrong candidate that ties with the best translation is ahead of it.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_pairs, n_features)
+            Only tells the queries apart: equal rows are one query.
+        y : ndarray of shape (n_pairs, n_target_features)
+            The raw translation of each row.
+        mapped : ndarray of shape (n_pairs, n_components)
+            The rows of ``X`` in the space where the two sides are compared.
+        map_target : callable
+            Takes raw target rows into that space.
+
+        Returns
+        -------
+        Ranks
+        """
         first_x, query = distinct_rows(X)
-        first_y, gold = distinct_rows(y)
+        first_y, answer = distinct_rows(y)
+        rivals = self.rivals(y[first_y])
         queries = unit(mapped[first_x], "X")
-        golds = unit(map_target(y[first_y]), "y").astype(queries.dtype, copy=False)
-        if golds.shape[1] != queries.shape[1]:
+        answers = unit(map_target(y[first_y]), "y").astype(queries.dtype, copy=False)
+        if answers.shape[1] != queries.shape[1]:
             raise ValueError(
-                f"y has {golds.shape[1]} dimensions, but the map's output has {queries.shape[1]}: "
-                "give vectors of the target model that it was fitted on."
+                f"y has {answers.shape[1]} dimensions, but the map's output has "
+                f"{queries.shape[1]}: give vectors of the target model that it was fitted on."
             )
-        to_beat = np.full(len(queries), -np.inf, queries.dtype)
-        for part in blocks(len(query), 2**14):
-            np.maximum.at(to_beat, query[part], row_dots(queries[query[part]], golds[gold[part]]))
-        to_beat -= 8 * np.finfo(queries.dtype).eps
-        counter = _Counter(queries, to_beat)
-        counter.add(golds, query, gold)
+        block_rows = max(_BLOCK_VALUES // y.shape[1], 1)
+        best_cosine = np.full(len(queries), -np.inf, queries.dtype)
+        for part in blocks(len(query), block_rows):
+            cosines = row_dots(queries[query[part]], answers[answer[part]])
+            np.maximum.at(best_cosine, query[part], cosines)
+        to_reach = best_cosine - TIE_TOLERANCE * np.finfo(queries.dtype).eps
+
+        index = Index(answers, assume_unit=True)
+        ahead = index.count_at_least(queries, to_reach, skip_pairs=(query, answer))
         if self.candidates is not None:
-            counted = self._copies.copy()
-            counted[self._first[np.isin(self._prints, fingerprints(y[first_y]))]] = True
-            for part in blocks(len(counted), max(2**23 // y.shape[1], 1)):
-                counter.add(map_target(self.candidates[part]), skip=counted[part])
-        return Ranks(1 + counter.ahead, query)
-
-
-class _Counter:
-    """Counts, for each unit query, the candidates whose cosine reaches ``to_beat``."""
-
-    def __init__(self, queries: Array, to_beat: Array) -> None:
-        self.queries, self.to_beat = queries, to_beat[:, None]
-        self.ahead = np.zeros(len(queries), np.int64)
-
-    def add(
-        self,
-        candidates: Array,
-        query: Array | None = None,
-        gold: Array | None = None,
-        skip: Array | None = None,
-    ) -> None:
-        scale = map_rows(lambda block: inverse_lengths(block, "candidates"), candidates)
-        if skip is not None:
-            scale[skip] = np.nan  # No comparison with NaN holds.
-
-        def visit(tile: Array, rows: slice, columns: slice) -> None:
-            tile *= scale[columns]
-            ahead = tile >= self.to_beat[rows]
-            if query is not None and gold is not None:
-                here = (rows.start <= query) & (query < rows.stop)
-                here &= (columns.start <= gold) & (gold < columns.stop)
-                ahead[query[here] - rows.start, gold[here] - columns.start] = False
-            self.ahead[rows] += np.bitwise_count(np.packbits(ahead, axis=1)).sum(1, np.int64)
-
-        scan(self.queries, candidates, visit)
+            for part in blocks(len(rivals), block_rows):
+                block = np.asarray(map_target(self.candidates[part]), queries.dtype)
+                ahead += Index(block).count_at_least(queries, to_reach, skip=~rivals[part])
+        return Ranks(1 + ahead, query)

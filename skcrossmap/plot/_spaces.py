@@ -13,6 +13,7 @@ from .._embeddings import Embeddings
 from .._unwrap import as_mapper
 from .._utils.rows import unit
 from .._utils.types import Array
+from ..metrics._retrieval import without_zero_rows
 from ._drawing import add_legend, axes_or_new, label_points
 
 _BACKGROUND_WORDS = 2000  # Enough to show the outline of a space, and few enough for a small SVG.
@@ -65,12 +66,12 @@ def plot_spaces(
         raise ValueError("pairs is empty: give at least one pair of words to label.")
     n_pairs = len(words[0])
     sides = [
-        np.vstack([*(space[word] for word in labelled), space.vectors[:_BACKGROUND_WORDS]])
+        np.vstack([space[list(labelled)], without_zero_rows(space.vectors[:_BACKGROUND_WORDS])])
         for space, labelled in zip((source, target), words, strict=True)
     ]
     if mapper is not None:
-        target_map = as_mapper(mapper).transform_target
-        sides = [np.asarray(mapper.transform(sides[0])), target_map(sides[1])]
+        view = as_mapper(mapper)
+        sides = [view.transform(sides[0]), view.transform_target(sides[1])]
     points = _project(sides, n_pairs)
 
     ax = axes_or_new(ax)

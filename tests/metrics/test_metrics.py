@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import skew
 from sklearn import config_context
+from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -17,6 +18,7 @@ from skcrossmap.metrics import (
     precision_at_k,
     retrieval_scorer,
 )
+from skcrossmap.search import CSLS
 
 rng = np.random.default_rng(0)
 POOL = rng.standard_normal((400, 5))
@@ -108,6 +110,59 @@ def test_weights_are_routed_to_a_scorer(scorer):
     assert search.best_score_ == scorer(*held_out, weights[50:]) != scorer(*held_out)
 
 
+def test_a_scorer_may_take_other_weights_or_none():
+    weights, folds = np.arange(100.0), [(np.arange(50), np.arange(50, 100))]
+    held_out = OrthogonalMapper().fit(X[:50], y[:50]), X[50:], y[50:]
+    with pytest.raises(RuntimeError, match="enable_metadata_routing"):
+        retrieval_scorer().set_score_request(sample_weight=False)
+    with config_context(enable_metadata_routing=True):
+        mapper = OrthogonalMapper().set_fit_request(sample_weight=False)
+        scorer = retrieval_scorer(POOL).set_score_request(sample_weight="importance")
+        search = GridSearchCV(mapper, {}, scoring=scorer, cv=folds).fit(X, y, importance=weights)
+        assert search.best_score_ == scorer(*held_out, weights[50:])
+        mapper.set_fit_request(sample_weight=True)
+        scorer.set_score_request(sample_weight=False)
+        search.fit(X, y, sample_weight=np.maximum(weights, 49))
+        assert search.best_score_ == scorer(*held_out) != scorer(*held_out, weights[50:])
+
+
+def test_a_plain_regressor_is_scored_by_its_predictions():
+    ridge = Ridge().fit(X, y)
+    estimate = ridge.predict(X)
+    assert retrieval_scorer(POOL)(ridge, X, y) == precision_at_k(estimate, y, candidates=POOL)
+    assert overlap_scorer(POOL)(ridge, X, y) == neighbor_overlap(estimate, y, POOL)
+
+
+@pytest.mark.parametrize("k", [1, 5, 1000])
+@pytest.mark.parametrize("candidates", [POOL, POOL[100:]], ids=["with gold", "without gold"])
+def test_the_scorer_ranks_by_csls(candidates, k):
+    mapper, sources = CCAMapper().fit(X, y), np.r_[X, -X]
+    search = CSLS(mapper.transform(sources), mapper.transform_target(POOL))
+    found = search.search(mapper.transform(X), k)[0]
+    expected = np.mean((found == np.arange(100)[:, None]).any(axis=1))
+    scorer = retrieval_scorer(candidates, k, retrieval="csls", sources=sources)
+    assert scorer(mapper, X, y) == expected
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda pool, sources: retrieval_scorer(pool, 3),
+        lambda pool, sources: retrieval_scorer(pool, 3, retrieval="csls", sources=sources),
+        lambda pool, sources: retrieval_scorer(pool, 3, retrieval="inverted_softmax"),
+        lambda pool, sources: overlap_scorer(pool),
+    ],
+    ids=["nn", "csls", "inverted softmax", "overlap"],
+)
+@pytest.mark.parametrize("estimator", [Ridge(), CCAMapper(normalize=None)], ids=repr)
+def test_zero_rows_change_no_score(estimator, make):
+    zeros, pool, weights = np.zeros((20, 5)), POOL + 1, np.arange(140.0)
+    estimator.fit(X + 1, pool[:100])
+    clean = make(pool, X + 1)(estimator, X + 1, pool[:100], weights[40:])
+    holed = np.r_[zeros, X[:20], X + 1], np.r_[y[:20], zeros, pool[:100]]
+    assert make(np.r_[zeros, pool], np.r_[zeros, X + 1])(estimator, *holed, weights) == clean
+
+
 MAPPER = OrthogonalMapper().fit(X, y)
 GOES_ON = make_pipeline(OrthogonalMapper(), StandardScaler()).fit(X, y)
 
@@ -125,6 +180,9 @@ GOES_ON = make_pipeline(OrthogonalMapper(), StandardScaler()).fit(X, y)
         (lambda: retrieval_scorer()(MAPPER, X, y[1:]), "100 rows and y has 99"),
         (lambda: retrieval_scorer(space="target")(MAPPER, X, y[:, :2]), "y has 2 .* has 5"),
         (lambda: retrieval_scorer()(GOES_ON, X, y), "ends in StandardScaler.*cut the Pipeline"),
+        (lambda: retrieval_scorer(sources=X), "pass retrieval='csls'"),
+        (lambda: retrieval_scorer(retrieval="cosine"), "retrieval must be one of"),
+        (lambda: retrieval_scorer()(MAPPER, 0 * X, y), "Every pair has a row of zeros"),
         (lambda: overlap_scorer(POOL, k=True), "k must be"),
     ],
 )
