@@ -15,7 +15,7 @@ from .._utils.reports import plain
 from .._utils.types import Array
 from ..exceptions import FileFormatError
 from ..io import load_dictionary, load_embeddings, load_mapper, load_vectors
-from ..io._npy import is_npy, words_beside
+from ..io.formats import holds_word_vectors
 from ._console import is_standard_output, print_note, print_result
 
 
@@ -61,7 +61,7 @@ def read_spaces(args: Namespace) -> list[Embeddings]:
 def read_rows(args: Namespace) -> tuple[Array, Array]:
     """Two files whose rows are paired by position, which is what no dictionary means."""
     require_readable(args.source, args.target)
-    if not all(is_npy(p) and not words_beside(p).exists() for p in (args.source, args.target)):
+    if any(holds_word_vectors(p) for p in (args.source, args.target)):
         other = ", or --seed-words to do without one" if args.command == "fit" else ""
         raise ValueError(f"vectors with words need --dictionary FILE{other}.")
     X, y = load_vectors(args.source), load_vectors(args.target)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ._atomic import PathLike, cannot_write, check_writable
-from ._npy import is_npy, words_beside
+from .formats._table import side_files
 
 
 def _files(paths: Iterable[PathLike | None]) -> Iterator[tuple[PathLike, object]]:
@@ -12,7 +12,7 @@ def _files(paths: Iterable[PathLike | None]) -> Iterator[tuple[PathLike, object]
     for path in paths:
         if path is None:
             continue
-        for file in [path, words_beside(path)] if is_npy(path) else [path]:
+        for file in [path, *side_files(path)]:
             if os.path.exists(file):
                 status = os.stat(file)
                 yield file, (status.st_dev, status.st_ino)

@@ -8,16 +8,35 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..exceptions import FileFormatError
 from ._atomic import PathLike, atomic_write
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+ZIP_MAGIC = (b"PK\3\4", b"PK\5\6")  # The second starts an empty archive.
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+class _Codec(NamedTuple):
+    """A compression of the standard library: how its files start, and how to open them."""
+
+    magic: bytes  # a pattern
+    read: Callable[[Any], Any]
+    write: Callable[[Any], Any]
+
+
+# Vectors hardly shrink further at the higher levels, which take several times as long.
+_CODECS = {
+    ".gz": _Codec(rb"\x1f\x8b", gzip.open, partial(gzip.GzipFile, "", "wb", 1, mtime=0)),
+    ".bz2": _Codec(rb"BZh\d(1AY&SY|\x17rE8P\x90)", bz2.open, partial(bz2.open, mode="wb")),
+    ".xz": _Codec(rb"\xfd7zXZ\0", lzma.open, partial(lzma.open, mode="wb", preset=1)),
+}
+_COMPRESSED = (*_CODECS, ".zip")
 
 
 def refusal(path: PathLike, cause: str, line: int | None = None) -> FileFormatError:
@@ -41,24 +60,20 @@ def is_utf8(encoding: str) -> bool:
 
 
 def wrong_encoding(
-    path: PathLike,
-    encoding: str,
-    line: int | None = None,
-    sign: str = "",
-    option: str = "--vector-encoding",
+    path: PathLike, encoding: str, line: int | None = None, sign: str = ""
 ) -> FileFormatError:
     """The error for bytes that are not text in ``encoding``."""
     return refusal(
         path,
         f"this is not {encoding} text{sign}. Save it as UTF-8, or name its encoding with "
-        f"encoding= ({option}), such as cp1252 or utf-16.",
+        "encoding=, such as cp1252 or utf-16.",
         line,
     )
 
 
 def refuse_web_page(path: PathLike, head: bytes) -> None:
     """Refuse what a failed download leaves in place of the file."""
-    start = head.lstrip().lower()
+    start = head[:256].lstrip().lower()
     if re.match(rb"<!doctype html|<\?xml |<html(\s*>\s*<|\s+\w+=)", start):
         raise refusal(path, "this is an HTML page, as a failed download leaves. Fetch it again.", 1)
     if start.startswith(b"version https://git-lfs"):
@@ -71,7 +86,7 @@ def _only_member(path: PathLike, file: IO[bytes]) -> IO[bytes]:
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX/" not in n]
         if len(names) == 1:
             return archive.open(names[0])
-    except (*_DAMAGE, RuntimeError, ValueError) as error:
+    except (*DAMAGE, RuntimeError, ValueError) as error:
         cause = f"the archive is truncated, damaged or encrypted ({error}). Fetch it again."
         raise refusal(path, cause) from None
     if "[Content_Types].xml" in names or "mimetype" in names:
@@ -84,45 +99,44 @@ def _only_member(path: PathLike, file: IO[bytes]) -> IO[bytes]:
 
 
 @contextmanager
+def unpack(path: PathLike, file: BufferedReader) -> Iterator[Any]:
+    """The contents of an open file, decompressed if its first bytes say so."""
+    magic = file.peek(10)
+    codec = next((codec for codec in _CODECS.values() if re.match(codec.magic, magic)), None)
+    if not codec and not magic.startswith(ZIP_MAGIC):
+        yield file
+        return
+    try:
+        with codec.read(file) if codec else _only_member(path, file) as stream:
+            yield stream
+    except DAMAGE as error:
+        if getattr(error, "errno", None):  # The system's error, not the decompressor's.
+            raise
+        cause = f"the compressed file is truncated or damaged ({error}). Fetch it again."
+        raise refusal(path, cause) from None
+
+
+@contextmanager
 def open_input(path: PathLike) -> Iterator[tuple[Any, int | None]]:
     """Open a file's contents, unpacked if need be, and give their size where it is known."""
-    with open(path, "rb") as file:
-        magic = file.peek(10)
-        stream: Any = file
-        try:
-            if magic.startswith(b"\x1f\x8b"):
-                stream = gzip.open(file)  # noqa: SIM115
-            elif magic.startswith(b"BZh") and magic[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-                stream = bz2.open(file)  # noqa: SIM115
-            elif magic.startswith(b"\xfd7zXZ\0"):
-                stream = lzma.open(file)  # noqa: SIM115
-            elif magic.startswith((b"PK\3\4", b"PK\5\6")):
-                stream = _only_member(path, file)
-            plain = stream is file and os.path.isfile(path)
-            with stream:
-                yield stream, os.path.getsize(path) if plain else None
-        except _DAMAGE as error:
-            if stream is file or getattr(error, "errno", None):  # not the decompressor's
-                raise
-            raise refusal(
-                path, f"the compressed file is truncated or damaged ({error}). Fetch it again."
-            ) from None
+    with open(path, "rb") as file, unpack(path, file) as stream:
+        is_plain = stream is file and os.path.isfile(path)
+        yield stream, os.path.getsize(path) if is_plain else None
 
 
 @contextmanager
 def open_output(path: PathLike) -> Iterator[Any]:
     """Write a file atomically, compressed if its suffix says so."""
-    with ExitStack() as stack:
-        file: Any = stack.enter_context(atomic_write(path))
-        match Path(path).suffix.lower():
-            case ".gz":
-                file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
-            case ".bz2":
-                file = stack.enter_context(bz2.open(file, "wb"))
-            case ".xz":
-                file = stack.enter_context(lzma.open(file, "wb", preset=1))
-            case ".zip":
-                archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
-                member = stack.enter_context(archive).open(Path(path).stem, "w", force_zip64=True)
-                file = stack.enter_context(member)
-        yield file
+    suffix = Path(path).suffix.lower()
+    with atomic_write(path) as file:
+        if suffix in _CODECS:
+            with _CODECS[suffix].write(file) as stream:
+                yield stream
+        elif suffix == ".zip":
+            with (
+                zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+                archive.open(Path(path).stem, "w", force_zip64=True) as member,
+            ):
+                yield member
+        else:
+            yield file

@@ -1,137 +1,74 @@
-"""Write blocks of vectors in the format that the file's name asks for."""
+"""Transform and check blocks of vectors, and write them in the format that the name asks for."""
 
-import codecs
-import re
-import warnings
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from .._embeddings import counted, examples
+from .._utils.parallel import thread_imap
 from .._utils.progress import progress
-from ..exceptions import CrossMapWarning, FileFormatError
-from ._atomic import PathLike, atomic_write
-from ._binary import format_binary
-from ._blocks import MAX_WIDTH, MAX_WORD, Array, Block, cast, first_not_finite, in_order
-from ._npy import npy_header, words_beside
-from ._streams import format_suffix, open_output
-from ._text import NUMBER, format_text
-
-# What in a word would not read back the same, by format.
-_UNFIT = {
-    "npy": re.compile(rb"[\0\r\n]"),
-    "binary": re.compile(rb"[ \n]"),
-    "text": re.compile(
-        rb"[\t\r\n]|\A | \Z|(?= ).*[\v\f]|[\v\f].* |\s(%s)\Z" % NUMBER.pattern, re.IGNORECASE
-    ),
-}
+from .._utils.types import Array
+from ._atomic import PathLike, cannot_write
+from .formats import Block, check_vector_output
+from .formats._limits import MAX_THREADS
+from .formats._numbers import cast, first_not_finite
 
 
-def _format_of(path: PathLike) -> str:
-    return {".npy": "npy", ".bin": "binary"}.get(format_suffix(path), "text")
-
-
-def _refusal(path: PathLike, cause: str) -> FileFormatError:
-    return FileFormatError(f"Cannot write {path}: {cause}")
-
-
-def check_format(path: PathLike, with_words: bool) -> None:
-    """Refuse a name that asks for a format in which the vectors cannot be written."""
-    if _format_of(path) == "npy":
-        if Path(path).suffix.lower() != ".npy":
-            raise _refusal(path, "a .npy file is memory-mapped, so it cannot be compressed.")
-    elif not with_words:
-        raise _refusal(path, "these vectors have no words, so the output must be a .npy file.")
-
-
-def encode_words(path: PathLike, words: list[str]) -> list[bytes]:
-    """The words as UTF-8, refusing any that the format of ``path`` cannot hold."""
-    kind = _format_of(path)
-
-    def encode(word: str) -> bytes:
-        if word.isalnum() and len(word) <= MAX_WORD // 4:
-            return word.encode()
-        with suppress(UnicodeError):
-            data = word.encode(errors="surrogateescape")
-            fits = len(data) <= MAX_WORD and not _UNFIT[kind].search(data)
-            if fits and data.decode(errors="surrogateescape") == word:
-                return data
-        raise _refusal(
-            path,
-            f"the {kind} format cannot hold the word {word[:60]!r}. Rename or drop the word"
-            + (", or write a .npy file." if " " in word and kind != "npy" else "."),
+def _transformed(block: Block, transform: Callable[[Array], Any]) -> Array:
+    """The block's vectors through ``transform``. Zero rows of absent words stay zero."""
+    given = block.vectors
+    is_absent = ~given.any(axis=1)
+    vectors = np.asarray(transform(given))
+    if vectors.ndim != 2 or len(vectors) != len(given) or vectors.dtype.kind not in "fiu":
+        raise ValueError(
+            f"The function must give a row of numbers for each row, but turned shape "
+            f"{given.shape} into shape {vectors.shape} and dtype {vectors.dtype}."
         )
-
-    return list(map(encode, words))
+    has_words = block.words or (block.table is not None and block.table.has_ids)
+    if has_words and is_absent.any():
+        vectors = vectors.copy()
+        vectors[is_absent] = 0
+    return vectors
 
 
 def write_vectors(
     path: PathLike,
-    rows: int,
+    n_rows: int | None,
     blocks: Iterable[Block],
     transform: Callable[[Array], Any] | None = None,
-) -> None:
-    """Write ``rows`` rows, transforming and formatting the blocks side by side."""
-    kind = _format_of(path)
-    phrases: list[str] = []
+) -> int:
+    """Write the blocks, transforming and encoding them side by side, and count their rows."""
+    format = check_vector_output(path)
+    written = 0
 
-    def render(block: Block) -> tuple[list[bytes], Array, Any]:
-        words, given = block
-        check_format(path, with_words=bool(words))
-        vectors = np.asarray(given if transform is None else transform(given))
-        if vectors.ndim != 2 or len(vectors) != len(given) or vectors.dtype.kind not in "fiu":
-            raise ValueError(
-                f"The function must give a row of numbers for each row, but turned shape "
-                f"{given.shape} into shape {vectors.shape} and dtype {vectors.dtype}."
-            )
-        if not vectors.shape[1] or (kind != "npy" and vectors.shape[1] > MAX_WIDTH):
-            raise _refusal(path, f"the width {vectors.shape[1]:,} is not from 1 to {MAX_WIDTH:,}.")
-        if kind != "npy":
-            narrow = kind == "binary" or np.can_cast(vectors.dtype, np.float32)
-            vectors = cast(vectors, "<f4" if narrow else np.float64)
+    def prepare(block: Block) -> tuple[Block, Any]:
+        check_vector_output(path, with_words=bool(block.words))
+        vectors = block.vectors if transform is None else _transformed(block, transform)
+        width = vectors.shape[1]
+        if not 1 <= width <= format.max_width:
+            raise cannot_write(path, f"the width {width:,} is not from 1 to {format.max_width:,}.")
+        vectors = cast(np.asarray(vectors), format.stored_dtype(vectors.dtype))
         if (bad := first_not_finite(vectors)) is not None:
-            which = f"the vector of {words[bad]!r}" if words else "a vector"
-            raise _refusal(path, f"{which} holds NaN or infinity as {vectors.dtype}.")
-        encoded = encode_words(path, words)
-        if kind == "npy":
-            return encoded, vectors, np.ascontiguousarray(vectors).data
-        phrases.extend(word for word in words if " " in word)
-        return (
-            encoded,
-            vectors,
-            (format_text if kind == "text" else format_binary)(encoded, vectors),
-        )
+            which = f"the vector of {block.words[bad]!r}" if block.words else "a vector"
+            raise cannot_write(path, f"{which} holds NaN or infinity as {vectors.dtype}.")
+        block = block._replace(vectors=vectors)
+        return block, format.encode(path, block)
 
-    with ExitStack() as stack:
-        file = stack.enter_context(open_output(path))
-        bar = stack.enter_context(progress(desc=f"Writing {path}", total=rows, unit="row"))
-        written, first, word_list = 0, None, None
-        for words, vectors, data in stack.enter_context(closing(in_order(render, blocks))):
-            if first is None:
-                first = vectors.shape[1], vectors.dtype
-                header = b"%d %d\n" % (rows, vectors.shape[1])
-                file.write(npy_header(rows, vectors) if kind == "npy" else header)
-                if kind == "npy" and words:
-                    word_list = stack.enter_context(atomic_write(words_beside(path)))
-                    if words[0].startswith(codecs.BOM_UTF8):  # Readers drop one.
-                        word_list.write(codecs.BOM_UTF8)
-            if (vectors.shape[1], vectors.dtype) != first:
-                raise ValueError("The function must give every block the same width and dtype.")
-            file.write(data)
-            if word_list:
-                word_list.write(b"\n".join([*words, b""]))
-            written += len(vectors)
-            bar.update(len(vectors))
-        if written != rows:
-            raise _refusal(path, "the input changed while it was being read.")
-        file.flush()  # A full disk must show before the word list replaces the old one.
-    if phrases:
-        warnings.warn(
-            f"{path}: wrote {counted(len(phrases), 'word')} with spaces ({examples(phrases)}). "
-            "skcrossmap reads them back, but gensim and vecmap need underscores instead.",
-            CrossMapWarning,
-            stacklevel=3,
-        )
+    def alike(prepared: Iterable[tuple[Block, Any]], first: Array) -> Iterator[Any]:
+        nonlocal written
+        with progress(desc=f"Writing {path}", total=n_rows, unit="row") as bar:
+            for (_, vectors, _), encoded in prepared:
+                if (vectors.shape[1], vectors.dtype) != (first.shape[1], first.dtype):
+                    raise ValueError("The function must give every block the same width and dtype.")
+                written += len(vectors)
+                bar.update(len(vectors))
+                yield encoded
+        if n_rows not in (None, written):
+            raise cannot_write(path, "the input changed while it was being read.")
+
+    with closing(thread_imap(prepare, blocks, MAX_THREADS)) as prepared:
+        first, encoded = next(prepared)
+        format.write(path, first, n_rows, alike(chain([(first, encoded)], prepared), first.vectors))
+    return written

@@ -47,7 +47,16 @@ def mutate(path, changes):
 
 
 @pytest.mark.parametrize(
-    ("name", "dtype"), [("a.vec", "f4"), ("a.vec", "f8"), ("a.bin", "f4"), ("a.npy", "f2")]
+    ("name", "dtype"),
+    [
+        ("a.vec", "f4"),
+        ("a.vec", "f8"),
+        ("a.bin", "f4"),
+        ("a.npy", "f2"),
+        ("a.csv", "f4"),
+        ("a.tsv", "f8"),
+        ("a.jsonl", "f4"),
+    ],
 )
 @seeded
 @given(st.lists(words, min_size=1, max_size=3, unique=True), st.integers(1, 4), st.data())
@@ -76,7 +85,21 @@ def test_dictionaries_round_trip(folder, name, pairs, scored):
         assert load_dictionary(folder / name).pairs == pairs
 
 
-@pytest.mark.parametrize("name", ["b.vec", "b.bin", "b.npy", "b.vec.gz", "b.bin.zip"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "b.vec",
+        "b.bin",
+        "b.npy",
+        "b.vec.gz",
+        "b.bin.zip",
+        "b.csv",
+        "b.jsonl",
+        "b.parquet",
+        "b.arrow",
+        "b.npz",
+    ],
+)
 @seeded
 @given(edits)
 def test_a_mutated_vector_file(folder, name, changes):

@@ -6,6 +6,8 @@ import io
 import lzma
 import os
 import pickle
+import subprocess
+import sys
 import threading
 import tracemalloc
 import zipfile
@@ -102,7 +104,7 @@ def test_a_named_encoding(load, encoding):
 
 @pytest.mark.parametrize("data", [TEXT, binary()])
 def test_a_cut_character_keeps_its_bytes(load, data):
-    with pytest.warns(CrossMapWarning, match="bytes of 1 word .*encoding=.*--vector-encoding"):
+    with pytest.warns(CrossMapWarning, match="bytes of 1 word .*encoding="):
         word = load(data.replace(b"\xb6ter", b"")).words[1]
     assert word.encode(errors="surrogateescape") == b"k\xc3"
 
@@ -137,10 +139,10 @@ REFUSED = [
     (TEXT.replace(b".", b","), "line 2: .*decimal comma"),
     (b"dog 0,5 1,5\n", "line 1: .*decimal comma"),
     (b"dog 0,5 1\ncat 0,25 2\n", "line 1: .*decimal comma"),
-    (b"dog,0.5,1\n", "line 1: .*no space or tab"),
+    (b"dog:0.5:1\n", "line 1: .*no space or tab"),
     (b"dog Hund\n", "line 1: .*neither a header nor a word with its vector"),
-    (b"0.5 0.25 1\n1.5 2 3\n", "line 1: .*numbers, not words"),
-    (TEXT.decode().encode("utf-16"), "line 1: .*encoding=.*--vector-encoding"),
+    (b"0.5 0.25 1\n1.5 2 3\n", "numbers, not words.*load_vectors"),
+    (TEXT.decode().encode("utf-16"), "line 1: .*encoding="),
     (b"<!DOCTYPE html>\n<html>", "line 1: .*HTML"),
     (b"<html>\r\n<head><title>404 1 2", "HTML"),
     (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
@@ -232,11 +234,29 @@ def test_a_pipe(tmp_path):
     assert_clean(load_embeddings(pipe))
 
 
-def test_a_forked_process_gets_an_error_and_not_a_hang(load, monkeypatch):
-    load(TEXT)
-    monkeypatch.setattr(os, "getpid", lambda: -1)
-    with pytest.raises(RuntimeError, match="forked process.*spawn"):
-        load(TEXT)
+FORKING = """
+import multiprocessing, sys
+import polars
+from skcrossmap.io import load_embeddings, save_embeddings
+
+def copy(name):
+    save_embeddings(load_embeddings(sys.argv[1]), name)
+    return len(load_embeddings(name).words)
+
+polars.read_csv(sys.argv[1], separator=" ", has_header=False)
+names = [sys.argv[1] + suffix for suffix in (".vec", ".csv", ".parquet")]
+counts = list(map(copy, names))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(counts == pool.map_async(copy, names).get(60), counts[0])
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_reads_and_writes_after_its_parent_has(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(many_rows(15_000))
+    environment = {**os.environ, "OMP_NUM_THREADS": "2"}
+    output = subprocess.check_output([sys.executable, "-c", FORKING, path], env=environment)
+    assert output.split() == [b"True", b"15000"]
 
 
 def test_npy_is_mapped_with_its_words(tmp_path):

@@ -11,8 +11,10 @@ from numpy.testing import assert_array_equal
 from skcrossmap import Embeddings
 from skcrossmap.exceptions import CrossMapWarning, FileFormatError
 from skcrossmap.io import load_embeddings, load_vectors, save_embeddings, transform_file
+from skcrossmap.io.formats import check_vector_output
 
 NAMES = ["a.vec", "a.bin", "a.npy"]
+TABLES = ["a.csv", "a.tsv", "a.jsonl", "a.parquet", "a.arrow", "a.npz"]
 
 
 def space(rows=5, width=4):
@@ -25,7 +27,9 @@ def assert_same(embeddings, words, vectors):
     assert_array_equal(np.asarray(embeddings.vectors), vectors, strict=True)
 
 
-@pytest.mark.parametrize("name", [*NAMES, "a.txt.gz", "a.BIN.bz2", "a.vec.xz", "a.bin.zip"])
+@pytest.mark.parametrize(
+    "name", [*NAMES, *TABLES, "a.txt.gz", "a.csv.gz", "a.BIN.bz2", "a.vec.xz", "a.bin.zip"]
+)
 def test_round_trip(tmp_path, name):
     given = space()
     save_embeddings(Embeddings(given.words, np.asfortranarray(given.vectors)), tmp_path / name)
@@ -99,8 +103,8 @@ def test_a_function_that_is_not_row_wise(tmp_path, function):
     assert not os.listdir(tmp_path)
 
 
-@pytest.mark.parametrize("out", NAMES)
-@pytest.mark.parametrize("source", [*NAMES, "glove.txt"])
+@pytest.mark.parametrize("out", [*NAMES, "a.parquet", "a.npz"])
+@pytest.mark.parametrize("source", [*NAMES, *TABLES, "glove.txt"])
 def test_transform_file_between_all_formats(tmp_path, source, out):
     given, source, out = space(400, 50), tmp_path / source, tmp_path / f"out-{out}"
     save_embeddings(given, source)
@@ -120,6 +124,57 @@ def test_transform_file_without_words(tmp_path):
     with pytest.raises(FileFormatError, match="overwrite the input"):
         transform_file(np.negative, source, source)
     assert sorted(os.listdir(tmp_path)) == ["a.npy", "b.npy"]
+
+
+@pytest.mark.parametrize("name", [*NAMES, "a.csv", "a.parquet"])
+def test_the_zero_row_of_an_absent_word_stays_zero(tmp_path, name):
+    given, out = Embeddings(["dog", "absent"], [[1.0, 2.0], [0.0, 0.0]]), tmp_path / f"out-{name}"
+    save_embeddings(given, tmp_path / name, transform=lambda rows: rows + 1)
+    assert load_vectors(tmp_path / name).tolist() == [[2, 3], [0, 0]]
+    transform_file(lambda rows: rows + 1, tmp_path / name, out)
+    assert load_vectors(out).tolist() == [[3, 4], [0, 0]]
+
+
+def test_a_bare_zero_row_is_a_point_like_any_other(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((1, 2)))
+    transform_file(lambda rows: rows + 1, tmp_path / "a.npy", tmp_path / "b.npy")
+    assert load_vectors(tmp_path / "b.npy").tolist() == [[1, 1]]
+
+
+def test_bare_rows_never_inherit_a_word_list(tmp_path):
+    np.save(bare := tmp_path / "bare.npy", np.eye(5))
+    save_embeddings(space(), out := tmp_path / "out.npy")
+    with pytest.raises(FileFormatError, match="NaN"):
+        transform_file(lambda rows: rows + np.nan, bare, out)
+    assert load_embeddings(out).words == space().words
+    transform_file(np.negative, bare, out)
+    assert sorted(os.listdir(tmp_path)) == ["bare.npy", "out.npy"]
+
+    (tmp_path / "own.words").write_text("a list that the user wrote")
+    with pytest.raises(FileFormatError, match="own.words would be read as theirs"):
+        transform_file(np.negative, bare, tmp_path / "own.npy")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        *[(f"a{suffix}", f"{suffix} is not a format.*.parquet") for suffix in (".pt", ".xlsx")],
+        ("a.parquet.gz", "cannot be compressed"),
+        ("a.fvecs", "would lose the words"),
+    ],
+)
+def test_a_suffix_names_the_format_or_is_refused(tmp_path, name, message):
+    with pytest.raises(FileFormatError, match=message):
+        check_vector_output(tmp_path / name, with_words=True)
+    with pytest.raises(FileFormatError, match=message):
+        save_embeddings(space(), tmp_path / name)
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.vec", "a.TXT", "a.emb", "a"])
+def test_the_names_of_text(tmp_path, name):
+    save_embeddings(Embeddings(["dog"], [[0.5, -2.0]]), tmp_path / name)
+    assert (tmp_path / name).read_text() == "1 2\ndog 0.5 -2.0\n"
 
 
 def test_transform_file_holds_only_a_few_blocks(tmp_path):

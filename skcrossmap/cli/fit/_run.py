@@ -13,7 +13,7 @@ from ..._dictionary import Dictionary
 from ..._embeddings import Embeddings
 from ..._utils.hashing import distinct_rows
 from ...io import check_outputs, save_dictionary, save_embeddings, save_mapper, transform_file
-from ...io._writing import check_format
+from ...io.formats import check_vector_output
 from ...migration import evaluate_migration
 from ...translator import Translator
 from .._methods import build_mapper
@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     require_readable(*inputs)
     check_outputs([args.output, args.induced, *(args.export or ())], inputs)
     for path in args.export or ():
-        check_format(path, with_words)
+        check_vector_output(path, with_words)
     method = args.method or ("max-margin" if with_words else "least-squares")
     mapper = build_mapper(method, args.param, args.self_learning, args.seed, args.jobs)
 

@@ -1,0 +1,85 @@
+"""Convert between text and arrays of numbers: pyarrow parses them, and orjson prints them."""
+
+import re
+from typing import Any
+
+import numpy as np
+import orjson
+
+from ..._utils.types import Array
+
+# What is meant as a number, even if it is refused as one, and so is no part of a word.
+NUMBER = re.compile(rb"[-+]?((\d+(\.\d*|,\d+)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+INTEGER = re.compile(rb"[-+]?\d+")
+
+
+def cast(vectors: Array, dtype: Any) -> Array:
+    """Convert, leaving what overflows as infinity for `first_not_finite` to find."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return vectors.astype(dtype, copy=False)
+
+
+def first_not_finite(vectors: Array) -> int | None:
+    """The first row that holds NaN or infinity, if any does."""
+    finite = np.isfinite(vectors)
+    return None if finite.all() else int(finite.all(axis=1).argmin())
+
+
+def text_dtype(asked: np.dtype[Any] | None) -> np.dtype[Any]:
+    """The type that numbers in text get: float32, unless another is asked for."""
+    return np.dtype(np.float32) if asked is None else asked
+
+
+def parsed_type(dtype: np.dtype[Any]) -> Any:
+    """The Arrow type in which to parse text that is to become ``dtype``."""
+    import pyarrow as pa
+
+    return pa.float32() if dtype == np.float32 else pa.float64()
+
+
+def parse_numbers(rows: list[bytes], width: int, dtype: np.dtype[Any]) -> Array | None:
+    """The numbers, or None unless every row is ``width`` finite numbers between spaces."""
+    import pyarrow as pa
+
+    # Cut the text wherever a space meets another character. The pieces are then a number, a gap,
+    # a number and so on, and the cuts are the offsets of an Arrow array of them, with no copy.
+    text = b" ".join([b"", *rows, b""])
+    is_space = np.frombuffer(text, np.uint8) == ord(" ")
+    cuts = np.flatnonzero(is_space[1:] != is_space[:-1]).astype(np.int32) + 1
+
+    row_ends = np.cumsum([len(row) + 1 for row in rows], dtype=np.int32)
+    cuts_in_each_row = np.diff(np.searchsorted(cuts, row_ends, "right"), prepend=0)
+    if (cuts_in_each_row != 2 * width).any():
+        return None
+
+    n_pieces = len(cuts) - 1
+    gaps_are_null = bytes([0b01010101]) * (n_pieces // 8 + 1)  # Arrow's validity bitmap
+    buffers = [pa.py_buffer(data) for data in (gaps_are_null, cuts, text)]
+    try:
+        parsed = pa.Array.from_buffers(pa.binary(), n_pieces, buffers).cast(parsed_type(dtype))
+    except pa.ArrowInvalid:
+        return None
+    numbers = np.frombuffer(parsed.buffers()[1], f"f{parsed.type.byte_width}", n_pieces)[::2]
+    vectors = cast(np.ascontiguousarray(numbers).reshape(-1, width), dtype)
+    return vectors if first_not_finite(vectors) is None else None
+
+
+def number_fault(fields: list[bytes], dtype: np.dtype[Any]) -> str | None:
+    """Describe the first of ``fields`` that is not a finite number, if one is not."""
+    for field in fields:
+        shown = repr(field[:40].decode(errors="replace"))
+        if not NUMBER.fullmatch(field):
+            return f"{shown}, which is not a number."
+        if b"," in field:
+            return f"{shown}, with a decimal comma. Write the numbers with a decimal point."
+        if not np.isfinite(cast(np.array(float(field)), dtype)):
+            return f"{shown}: NaN or infinity as {dtype}. Mend or delete the row."
+    return None
+
+
+def format_numbers(vectors: Array, separator: bytes) -> list[bytes]:
+    """Each row as text, every number with the fewest digits that read back as the same number."""
+    text = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
+    if separator != b",":
+        text = text.replace(b",", separator)
+    return [row[2:] for row in text.split(b"]")[:-2]]  # "[[1,2],[3,4]]": two signs open each row.

@@ -1,0 +1,73 @@
+"""Apache Arrow tables: the file format, also called Feather, and the stream format.
+
+Hugging Face's ``datasets`` keeps its tables in the stream format.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from .._atomic import PathLike, atomic_write
+from .._streams import refusal
+from ._contract import Block, ReadOptions, Source, VectorFormat
+from ._file import VectorFile
+from ._limits import block_rows
+from ._record_batches import INDEX_SAMPLE, batch_of, blocks_of, choose_from_schema, refusing_damage
+
+_FILE_MAGIC = b"ARROW1\0\0"
+_STREAM_MAGIC = b"\xff\xff\xff\xff"
+
+
+def _batches(file: VectorFile) -> Iterator[Any]:
+    """The record batches that have rows, cut to the size of a block."""
+    import pyarrow as pa
+
+    with refusing_damage(file.path, "Arrow"):
+        source = pa.memory_map(os.fspath(file.path))
+        if file.magic.startswith(_FILE_MAGIC):
+            reader = pa.ipc.open_file(source)
+            stored = map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            stored = pa.ipc.open_stream(source)
+        for batch in filter(len, stored):
+            batch.validate(full=True)  # The reader itself trusts the file's offsets.
+            numbers_in_a_row = batch.nbytes // len(batch) // 4  # about, if they are float32
+            step = block_rows(numbers_in_a_row // batch.num_columns)
+            for start in range(0, len(batch), step):
+                yield batch.slice(start, step)
+
+
+class Arrow(VectorFormat):
+    """A table that is memory-mapped. It is written in the file format."""
+
+    name = "Arrow"
+    suffixes = (".arrow", ".feather")
+    compressible = False
+    keeps_columns = True
+
+    def recognises(self, file: VectorFile) -> bool:
+        return file.raw.seekable() and file.magic.startswith((_FILE_MAGIC, _STREAM_MAGIC))
+
+    def read(self, file: VectorFile, options: ReadOptions) -> Source:
+        batches = _batches(file)
+        first = next(batches, None)
+        if first is None:
+            raise refusal(file.path, "the file holds no vectors.")
+        choice, has_ids = choose_from_schema(
+            file.path, first.schema, options, lambda name: first[name][:INDEX_SAMPLE].to_pylist()
+        )
+        return Source(blocks_of(file.path, chain([first], batches), choice, has_ids, options))
+
+    def encode(self, path: PathLike, block: Block) -> Any:
+        return batch_of(path, block, self.name)
+
+    def write(
+        self, path: PathLike, first: Block, n_rows: int | None, encoded: Iterable[Any]
+    ) -> None:
+        from pyarrow import ipc
+
+        schema = self.encode(path, first).schema
+        with atomic_write(path) as file, ipc.new_file(file, schema) as writer:
+            for batch in encoded:
+                writer.write_batch(batch)
