@@ -2,6 +2,7 @@
 
 from ._regressor import RegressorMapper as RegressorMapper
 from .closed_form import CCAMapper, LeastSquaresMapper, MultiStepMapper, OrthogonalMapper
+from .index._estimator import IndexMapper
 from .linear import LinearMapper as LinearMapper
 from .local._estimator import LocallyLinearMapper
 from .max_margin._estimator import MaxMarginMapper
@@ -10,6 +11,7 @@ from .self_learning._estimator import SelfLearningMapper
 # The methods that work with no argument and can be saved. Each gets the common tests.
 __all__ = [
     "CCAMapper",
+    "IndexMapper",
     "LeastSquaresMapper",
     "LocallyLinearMapper",
     "MaxMarginMapper",

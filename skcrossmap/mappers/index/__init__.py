@@ -1,0 +1,1 @@
+"""A map whose estimates rank well in an untouched vector index."""
