@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from matplotlib.image import imread
 from numpy.testing import assert_array_equal
@@ -55,8 +54,9 @@ def tables(output):
 
 def test_every_example_is_tested_and_listed():
     scripts = {path.name for path in EXAMPLES.glob("[!_]*.py")}
-    for path in Path(__file__), EXAMPLES / "README.md":
-        assert scripts <= set(re.findall(r"\w+\.py", path.read_text(encoding="utf-8")))
+    for paths in Path(__file__).parent.rglob("test_*.py"), [EXAMPLES / "README.md"]:
+        text = " ".join(path.read_text(encoding="utf-8") for path in paths)
+        assert scripts <= set(re.findall(r"\w+\.py", text))
 
 
 def test_translation(run):
@@ -140,49 +140,3 @@ def test_dask_cluster(tmp_path):
     one_map, local_maps = map(float, re.findall(r"([\d.]+)%", done.stdout))
     assert local_maps > one_map + 20
     assert "Same as without Dask: True" in done.stdout
-
-
-@pytest.fixture
-def corpus(tmp_path, monkeypatch):
-    """300 texts, of which one is a repeat, with the vectors of two models in a cache."""
-    texts = [f"text {i % 299}" for i in range(300)]
-    (tmp_path / "texts.txt").write_text("\n".join([*texts[:5], " ", *texts[5:]]) + "\n")
-    spaces = make_spaces(300, 8, noise=0.01, random_state=0)
-    (tmp_path / "cache").mkdir()
-    np.save(tmp_path / "cache/a.npy", spaces.source.vectors)
-    np.save(tmp_path / "cache/b.npy", spaces.target.vectors)
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)  # Importing it would fail.
-    return texts
-
-
-def test_model_migration_from_a_cache(run, corpus):
-    result = run("model_migration.py texts.txt --cache cache --models maker/a maker/b")
-    assert "149 pairs, 29 queries and 121 indexed" in result.output
-    found = tables(result.output)
-    assert list(found) == ["From a (old) to b (new)", "From b (old) to a (new)"]
-    for table in found.values():
-        assert len(table) == 9
-        assert max(map(float, table.pop("no map"))) < 0.4
-        assert min(map(float, table["RidgeCV"])) > 0.95
-        assert min(float(cell) for cells in table.values() for cell in cells) > 0.5
-
-
-def test_model_migration_embeds_what_the_cache_lacks(run, corpus, monkeypatch):
-    wider, calls = make_spaces(300, 8, 12, random_state=0).target.vectors, []
-
-    def model(name):
-        return SimpleNamespace(encode=lambda texts: calls.append((name, texts)) or wider)
-
-    library = SimpleNamespace(SentenceTransformer=model)
-    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
-    result = run("model_migration.py texts.txt --cache cache --models a maker/e5-tiny")
-    assert calls == [("maker/e5-tiny", [f"query: {text}" for text in corpus])]
-    assert_array_equal(np.load("cache/e5-tiny.npy"), wider)
-    assert tables(result.output)["From a (old) to e5-tiny (new)"]["no map"] == ["-", "-"]
-
-
-def test_model_migration_refuses_the_cache_of_other_texts(run, corpus, capsys):
-    Path("texts.txt").write_text("\n".join(corpus[:200]))
-    with pytest.raises(SystemExit):
-        run("model_migration.py texts.txt --cache cache --models a b")
-    assert "300 rows for 200 texts" in capsys.readouterr().err

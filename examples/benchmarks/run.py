@@ -1,6 +1,7 @@
 """Measure skcrossmap beside its peers, and print Markdown tables.
 
-DATA holds en.vec, de.vec, it.vec and the dictionaries that docs/benchmarks.md lists.
+DATA holds en.vec, de.vec, it.vec and the dictionaries that docs/benchmarks.md lists, and the
+SciFact files that docs/migration.md lists.
 Nothing else should run on the machine meanwhile.
 """
 
@@ -10,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ["peers", "accuracy", "speed", "size"]
+SECTIONS = ["peers", "accuracy", "speed", "size", "migration"]
 
 
 def main():
@@ -18,6 +19,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--vecmap", type=Path, help="a checkout of artetxem/vecmap")
     parser.add_argument("--fasttext", type=Path, help="a checkout of facebookresearch/fastText")
+    parser.add_argument("--adapters", type=Path, help="an environment with rebasis and isotrieve")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--only", default="", help="run the jobs whose names match this pattern")
     parser.add_argument("--tasks", default="", help="and only the dictionaries that match this one")
@@ -26,7 +28,7 @@ def main():
     env = {
         k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
-    for name in "data", "vecmap", "fasttext":
+    for name in "data", "vecmap", "fasttext", "adapters":
         if path := getattr(args, name):
             env[f"BENCH_{name.upper()}"] = str(path.resolve())
     env |= {"BENCH_ONLY": args.only, "BENCH_TASKS": args.tasks}

@@ -1,6 +1,6 @@
 """The classes that can be saved. A file can name no other, so loading runs no foreign code."""
 
-from . import _closed_form, _mapper, _max_margin, _self_learning
+from . import _closed_form, _mapper, _max_margin, _migration, _self_learning
 
 SCHEMAS = {
     schema.cls.__name__: schema
@@ -8,6 +8,7 @@ SCHEMAS = {
         *_closed_form.SCHEMAS,
         _mapper.REVERSED,
         _max_margin.SCHEMA,
+        *_migration.SCHEMAS,
         _self_learning.SCHEMA,
     )
 }

@@ -5,11 +5,12 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer, StandardScaler, normalize
 
-from skcrossmap import LeastSquaresMapper
+from skcrossmap import IndexMapper, LeastSquaresMapper
 from skcrossmap.datasets import make_spaces
 from skcrossmap.exceptions import CrossMapWarning
 from skcrossmap.migration import evaluate_migration
@@ -72,3 +73,35 @@ def test_a_doubtful_result_is_explained(source, target, cause):
 def test_bad_input(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate_migration(MAPPER, *arguments)
+
+
+@pytest.mark.parametrize("metric", ["dot", "euclidean"])
+def test_the_metric_notices_lost_lengths(metric):
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((300, 8)) * rng.uniform(0.2, 3, (300, 1))
+    directions = make_pipeline(Normalizer(), LinearRegression()).fit(rows, normalize(rows))
+    assert evaluate_migration(directions, rows, rows).overlap_at[10] == 1
+    scaled = IndexMapper(metric).fit(rows[:100], 2 * rows[:100])
+    report = evaluate_migration(scaled, rows[100:], 2 * rows[100:])
+    assert report.overlap_at[10] > 0.99 and report.metric == metric
+    if metric == "euclidean":  # A query's own length does not change its ranking by dot product.
+        assert evaluate_migration(directions, rows, rows, metric=metric).overlap_at[10] < 0.7
+
+
+def test_a_plain_regressor_keeps_no_record_of_its_training():
+    report = evaluate_migration(Ridge().fit(X[:100], y[:100]), X, y)
+    assert report.precision_at[10] > 0.95 and report.n_trained_on is None
+
+
+def test_the_report_counts_rows_that_were_trained_on_behind_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), LeastSquaresMapper()).fit(X[:100], y[:100])
+    with pytest.warns(CrossMapWarning, match="trained on"):
+        report = evaluate_migration(pipeline, X[93:], y[93:])
+    assert report.n_trained_on == 7 and "trained on" in repr(report)
+
+
+def test_copies_count_once_and_zero_rows_are_no_queries():
+    plain = evaluate_migration(MAPPER, X[100:], y[100:])
+    padded = [np.vstack([rows[100:], rows[100:], 0 * rows[:5]]) for rows in (X, y)]
+    report = evaluate_migration(MAPPER, *padded)
+    assert report.n_queries == 400 and report.precision_at == plain.precision_at
