@@ -207,6 +207,7 @@ class BaseMapper(
         source_space: Any = None,
         target_space: Any = None,
         reset: bool = True,
+        check_finite: bool = True,
     ) -> Pairs:
         """Check the parameters and the arguments of ``fit``. Call this first in ``fit``.
 
@@ -217,6 +218,9 @@ class BaseMapper(
         reset : bool, default=True
             Forget the last fit, and record the attributes that this class lists. With False, as
             for a later batch of ``partial_fit``, check the data against them instead.
+        check_finite : bool, default=True
+            False saves a pass over the spaces, for a caller that refuses NaN and infinity in them
+            itself. The pairs are always checked.
 
         Returns
         -------
@@ -235,6 +239,10 @@ class BaseMapper(
             X, y = self.validate_source(X), self.validate_target(y)
         targets = _target_array(y)
         pairs = _checked_pairs(self, X, targets, sample_weight, source_space, target_space)
+        if check_finite and pairs.source_space is not None:
+            require_finite(pairs.source_space, "source_space")
+        if check_finite and pairs.target_space is not None:
+            require_finite(pairs.target_space, "target_space")
         if reset:  # Attributes come last, so that bad data does not leave it looking fitted.
             named = pairs.X if column_names(X) is None else X
             validate_data(self, named, skip_check_array=True)

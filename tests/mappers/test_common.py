@@ -1,4 +1,7 @@
-"""What every mapper must do. A mapper is tested here as soon as ``skcrossmap.mappers`` has it."""
+"""What every mapper must do: ours, a wrapped regressor, a user's own, and those two as bases.
+
+One of ours is tested here as soon as ``skcrossmap.mappers.__all__`` lists it.
+"""
 
 import copy
 import pickle
@@ -14,15 +17,16 @@ from scipy import sparse
 from sklearn import clone, config_context
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, estimator_html_repr
 
 import skcrossmap
-from skcrossmap import Embeddings, Translator, mappers
+from skcrossmap import BaseMapper, Embeddings, RegressorMapper, Translator, mappers
 from skcrossmap.datasets import make_spaces
 from skcrossmap.exceptions import CrossMapWarning
 from skcrossmap.io import load_mapper, save_mapper
@@ -38,9 +42,47 @@ hopeless_data = pytest.mark.filterwarnings("ignore::skcrossmap.exceptions.CrossM
 one_column = pytest.mark.filterwarnings("ignore:invalid value encountered in matmul")
 
 
+class OwnMapper(BaseMapper):
+    """Least squares with an offset, written as a user would: with public names alone."""
+
+    def fit(self, X, y, sample_weight=None):
+        pairs = self.validate_pairs(X, y, sample_weight)
+        X, y = pairs.X.astype(float), pairs.y.astype(float)
+        weights = np.ones(len(X)) if pairs.weights is None else pairs.weights
+        source_mean, target_mean = (np.average(rows, 0, weights) for rows in (X, y))
+        roots = np.sqrt(weights)[:, np.newaxis]
+        self.matrix_ = np.linalg.pinv(roots * (X - source_mean), 1e-6) @ (roots * (y - target_mean))
+        self.offset_ = target_mean - source_mean @ self.matrix_
+        pairs.warn_if_few()
+        return self
+
+    def transform(self, X):
+        rows = self.validate_source(X)
+        return (rows @ self.matrix_ + self.offset_).astype(np.result_type(rows, np.float32))
+
+
+class OwnMapperWithSpaces(OwnMapper):
+    def fit(self, X, y, sample_weight=None, *, source_space=None, target_space=None):
+        self.validate_pairs(X, y, source_space=source_space, target_space=target_space)
+        return super().fit(X, y, sample_weight)
+
+
+BASES = {"Ridge": RegressorMapper(Ridge(0.01)), "own": OwnMapperWithSpaces()}
+OTHERS = BASES | {
+    f"{meta.__name__} of {name}": meta(base)
+    for meta in (mappers.LocallyLinearMapper, mappers.SelfLearningMapper)
+    for name, base in BASES.items()
+}
+NAMES = [*mappers.__all__, *OTHERS]
+
+
 def build(name, **settings):
     """A seeded mapper, with those of the ``settings`` that it has."""
-    mapper, settings = getattr(mappers, name)(), {"random_state": 0} | settings
+    if name in OTHERS:
+        mapper, settings = clone(OTHERS[name]), {}
+    else:
+        mapper = getattr(mappers, name)()
+    settings = {"random_state": 0} | settings
     return mapper.set_params(
         **{key: settings[key] for key in settings.keys() & mapper.get_params()}
     )
@@ -66,7 +108,7 @@ def assert_learns(mapper, X, y, least=0.9):
     assert mapper.score(X[TEST], y[TEST]) >= least
 
 
-@pytest.fixture(scope="module", params=mappers.__all__)
+@pytest.fixture(scope="module", params=NAMES)
 def name(request):
     return request.param
 
@@ -92,7 +134,9 @@ def fitted(name, X, y):
 
 
 @hopeless_data
-@estimator_checks.parametrize_with_checks([build(name) for name in mappers.__all__])
+@estimator_checks.parametrize_with_checks(
+    [*map(build, NAMES), OwnMapper(), skcrossmap.ReversedMapper(mappers.OrthogonalMapper())]
+)
 @one_column
 def test_scikit_learn_checks(estimator, check):
     try:
@@ -117,12 +161,22 @@ def test_scikit_learn_checks(estimator, check):
     ],
 )
 @one_column
-def test_checks_that_the_suite_leaves_out(check, name, mapper):
-    getattr(estimator_checks, check)(name, mapper)
+def test_checks_that_the_suite_leaves_out(check, mapper):
+    getattr(estimator_checks, check)(type(mapper).__name__, mapper)
 
 
+@pytest.mark.parametrize("name", mappers.__all__)
 def test_is_public(name):
     assert getattr(skcrossmap, name) is getattr(mappers, name) and name in skcrossmap.__all__
+
+
+def test_fitted_attributes_and_parameters_are_documented(fitted):
+    if type(fitted).__module__.startswith("skcrossmap"):
+        documented = type(fitted).__doc__
+        public = [name for name in vars(fitted) if not name.startswith("_")]
+        assert [name for name in public if name not in documented] == []
+        assert 'href="file:' in estimator_html_repr(fitted)
+    assert fitted.parameter_rules.keys() == fitted.get_params(deep=False).keys()
 
 
 def test_the_defaults_find_the_planted_map(name, X, y):
@@ -194,10 +248,24 @@ def test_a_collapsed_map_does_not_win_by_ties(mapper, X, y):
 
 
 def test_inverse_transform_restores_directions(fitted, X):
+    assert hasattr(fitted, "inverse_transform") or not isinstance(fitted, mappers.LinearMapper)
     if hasattr(fitted, "inverse_transform"):
         assert_allclose(fitted.inverse_transform(fitted.transform(X)), normalize(X), atol=1e-3)
-    else:
-        assert "estimator" in fitted.get_params()
+
+
+def test_reversed_is_the_same_fit_from_the_other_side(fitted, planted, X, y):
+    reverse = fitted.reversed()
+    assert_array_equal(reverse.transform(y), fitted.transform_target(y))
+    assert_array_equal(reverse.transform_target(X), fitted.transform(X))
+    assert Translator(reverse, planted.target, planted.source).translate("t250")[0][0] == "s250"
+    assert_same_map(reverse.reversed(), fitted, X, y)
+
+
+def test_predict_keeps_lengths(mapper):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 8)) * rng.uniform(0.2, 3, (300, 1)) + 0.5
+    y = X @ np.linalg.qr(rng.standard_normal((8, 8)))[0]
+    assert r2_score(y[TEST], mapper.fit(X[TRAIN], y[TRAIN]).predict(X[TEST])) > 0.99
 
 
 @pytest.mark.parametrize("widths", [(6, 10), (10, 7)])
@@ -250,6 +318,12 @@ def test_fewer_pairs_than_dimensions(mapper, X, y):
     assert mapper.score(X[:5], y[:5]) == 1
 
 
+@hopeless_data
+def test_many_pairs_with_few_distinct_targets(mapper, X, y):
+    with pytest.warns(CrossMapWarning, match="5 distinct target vectors .* 8 dimensions"):
+        mapper.fit(X, y[np.arange(300) % 5])
+
+
 def spoiled(rows, value=np.nan):
     return np.vstack([rows[:-1], np.full_like(rows[:1], value)])
 
@@ -260,6 +334,13 @@ BAD_FITS = {
     "NaN in a space": (lambda X, y: {"target_space": spoiled(np.r_[y, y])}, "target_space .*NaN"),
     "unequal lengths": (lambda X, y: {"y": y[1:]}, "inconsistent numbers of samples"),
     "sparse y": (lambda X, y: {"y": sparse.csr_array(y)}, "[Ss]parse"),
+    "other words": (
+        lambda X, y: {
+            "X": Embeddings(map(str, range(300)), X),
+            "y": Embeddings(map(hex, range(300)), y),
+        },
+        "different words.*dictionary.vectors",
+    ),
     "swapped": (lambda X, y: {"source_space": y, "target_space": X}, "not in source_space.*swap"),
     "narrow space": (lambda X, y: {"target_space": y[:, :3]}, "target_space has 3 dimensions"),
 }
@@ -333,14 +414,18 @@ def test_pandas_in_and_out(mapper, fitted, name, X, y, tmp_path):
     source, target = (pd.DataFrame(rows, range(5, 305), list("abcdefgh")) for rows in (X, y))
     mapper.set_output(transform="pandas")
     mapper.fit(source[TRAIN], target[TRAIN], source_space=source, target_space=target)
-    frame = mapper.transform(source)
-    assert frame.index.equals(source.index) and frame.columns[0] == f"{name.lower()}0"
+    for frame in mapper.transform(source), mapper.transform_target(target):
+        assert frame.index.equals(source.index)
+        assert frame.columns[0] == f"{type(mapper).__name__.lower()}0"
     assert isinstance(mapper.predict(source), np.ndarray)
     assert_allclose(mapper.predict(source), fitted.predict(X), atol=0.02 * y.std())
     assert mapper.score(source, target) == retrieval_scorer()(mapper, source, target) > 0.98
-    save_mapper(mapper, tmp_path / "map.npz")
+    if name not in OTHERS:
+        mapper = through_npz(mapper, tmp_path / "map.npz")
     with pytest.raises(ValueError, match="feature names"):
-        load_mapper(tmp_path / "map.npz").transform(source.iloc[:, ::-1])
+        mapper.transform(source.iloc[:, ::-1])
+    with pytest.raises(ValueError, match="feature names of y .* column 0 is 'h' and was 'a'"):
+        mapper.transform_target(target.iloc[:, ::-1])
 
 
 def through_npz(mapper, path):
@@ -356,7 +441,7 @@ def through_joblib(mapper, path):
 def through_skops(mapper, path):
     data = skops.io.dumps(mapper)
     ours = skops.io.get_untrusted_types(data=data)
-    assert all(name.startswith("skcrossmap.") for name in ours)
+    assert all(name.startswith(("skcrossmap.", __name__)) for name in ours)
     return skops.io.loads(data, trusted=ours)
 
 
@@ -365,7 +450,11 @@ def through_pickle(mapper, path):
 
 
 @pytest.mark.parametrize("trip", [through_npz, through_joblib, through_skops, through_pickle])
-def test_round_trip(fitted, X, y, trip, tmp_path):
+def test_round_trip(fitted, name, X, y, trip, tmp_path):
+    if name in OTHERS and trip is through_npz:
+        with pytest.raises(TypeError, match="joblib or skops"):
+            trip(fitted, tmp_path / "map")
+        return
     back = trip(fitted, tmp_path / "map")
     assert repr(back) == repr(fitted) and vars(back).keys() == vars(fitted).keys()
     assert_same_map(back, fitted, X, y)

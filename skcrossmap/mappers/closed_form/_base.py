@@ -89,7 +89,12 @@ class ClosedFormMapper(LinearMapper):
         self
         """
         pairs = self.validate_pairs(
-            X, y, sample_weight, source_space=source_space, target_space=target_space
+            X,
+            y,
+            sample_weight,
+            source_space=source_space,
+            target_space=target_space,
+            check_finite=False,
         )
         pairs = self._usable_pairs(pairs)
         self._add_batch(pairs, earlier=None)
@@ -136,6 +141,7 @@ class ClosedFormMapper(LinearMapper):
             source_space=source_space,
             target_space=target_space,
             reset=is_first,
+            check_finite=False,
         )
         self._add_batch(self._usable_pairs(pairs), earlier=None if is_first else self.sums_)
         self.n_batches_ = 1 if is_first else self.n_batches_ + 1

@@ -13,9 +13,9 @@ from ._moments import Moments
 from ._solvers import Solution, solve_ridge
 
 # Ridge shrinks towards this share of the mapper's own map. That map has seen the same pairs, so
-# all of it would count them twice. On held-out words and sentences, a larger share ranks better,
-# and this one costs at most about 0.01 of plain ridge's R².
-_PRIOR_SHARE = 0.25
+# all of it would count them twice. On held-out words, a larger share ranks better, and this one
+# keeps R² within 0.01 of plain ridge's.
+_PRIOR_SHARE = 0.5
 
 
 class Prediction(NamedTuple):

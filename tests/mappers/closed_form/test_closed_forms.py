@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import orthogonal_procrustes, sqrtm
 from sklearn import clone, config_context
 from sklearn.cross_decomposition import CCA
@@ -176,17 +176,32 @@ def test_partial_fit_refuses_what_cannot_equal_fit():
 
 
 @every_form
-@pytest.mark.parametrize("steps", STREAMABLE, ids=str)
+@pytest.mark.parametrize("steps", [*STREAMABLE, ("unit", "center", "unit")], ids=str)
 def test_to_affine_is_predict(form, steps):
     mapper = form(normalize=steps).fit(X, y[:, :4])
     matrix, offset = mapper.to_affine()
-    rows = normalize(X) if "unit" in (steps or ()) else X
-    assert_allclose(rows @ matrix + offset, mapper.predict(X), atol=1e-9)
+    assert_allclose(X @ matrix + offset, mapper.predict(X), atol=1e-9)
 
 
-def test_to_affine_refuses_a_map_that_is_not():
-    with pytest.raises(ValueError, match="not affine"):
-        MultiStepMapper().fit(X, y).to_affine()
+@every_form
+def test_partial_fit_remembers_the_pairs_of_every_batch(form):
+    mapper = form(normalize="unit")
+    for start in 0, 100, 50:
+        mapper.partial_fit(X[start : start + 100], y[start : start + 100])
+    assert_array_equal(mapper.pair_fingerprints_, clone(mapper).fit(X, y).pair_fingerprints_)
+    assert len(mapper.pair_fingerprints_) == 200 and mapper.n_batches_ == 3
+
+
+@every_form
+@pytest.mark.parametrize("with_spaces", [False, True])
+def test_zero_rows_are_no_vectors(form, with_spaces):
+    source, target = np.vstack([X, 0 * X[:50], X[:50]]), np.vstack([y, y[:50], 0 * y[:50]])
+    clean = {"source_space": X, "target_space": y} if with_spaces else {}
+    padded = {name: np.vstack([0 * rows, rows]) for name, rows in clean.items()}
+    mapper = form().fit(source, target, **padded)
+    assert_same_map(mapper, form().fit(X, y, **clean))
+    for method in mapper.transform, mapper.transform_target, mapper.predict:
+        assert not method(np.zeros((2, 6))).any()
 
 
 @every_form

@@ -1,0 +1,101 @@
+"""The one rule by which an estimator stands for a mapper, through everything that takes one."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skcrossmap import (
+    CCAMapper,
+    LocallyLinearMapper,
+    OrthogonalMapper,
+    SelfLearningMapper,
+    Translator,
+)
+from skcrossmap.datasets import make_spaces
+from skcrossmap.metrics import retrieval_scorer
+from skcrossmap.migration import evaluate_migration
+
+SPACES = make_spaces(300, 8, noise=0.01, random_state=0)
+X, y = SPACES.source.vectors, SPACES.target.vectors
+
+
+class Reflected(OrthogonalMapper):
+    """Both sides are negated, so using only one of the overrides gives opposite vectors."""
+
+    def transform(self, X):
+        return -super().transform(X)
+
+    def transform_target(self, y):
+        return -super().transform_target(y)
+
+
+class Broken(OrthogonalMapper):
+    def transform(self, X):
+        return -super().transform(X)
+
+
+ESTIMATORS = {
+    "regressor": Ridge(),
+    "regressor with transform": PLSRegression(8),
+    "regressor Pipeline": make_pipeline(StandardScaler(), Ridge()),
+    "mapper Pipeline": make_pipeline(StandardScaler(), CCAMapper()),
+    "transformed target": TransformedTargetRegressor(Ridge(), transformer=StandardScaler()),
+    "mapper as a regressor": TransformedTargetRegressor(CCAMapper(), transformer=StandardScaler()),
+    "search": GridSearchCV(Ridge(), {"alpha": [0.1]}, cv=2),
+    "frozen regressor": FrozenEstimator(Ridge().fit(X[:200], y[:200])),
+    "frozen mapper": FrozenEstimator(CCAMapper().fit(X[:200], y[:200])),
+    "subclass": Reflected(),
+}
+every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS.values(), ids=ESTIMATORS)
+
+
+def precisions(fitted):
+    translator = Translator(fitted, SPACES.source, SPACES.target)
+    return [
+        translator.evaluate(SPACES.dictionary[200:]).precision_at[1],
+        retrieval_scorer(y)(fitted, X[200:], y[200:]),
+    ]
+
+
+@every_estimator
+def test_in_the_tasks(estimator):
+    fitted = clone(estimator).fit(X[:200], y[:200])
+    assert min(precisions(fitted)) > 0.95
+    assert evaluate_migration(fitted, X[200:], y[200:]).precision_at[1] > 0.95
+
+
+@every_estimator
+@pytest.mark.parametrize("meta", [LocallyLinearMapper, SelfLearningMapper])
+def test_as_a_base(meta, estimator):
+    mapper = meta(estimator, random_state=0).fit(X[:200], y[:200], source_space=X, target_space=y)
+    assert mapper.score(X[200:], y[200:]) > 0.95
+
+
+@pytest.mark.filterwarnings("ignore::skcrossmap.exceptions.CrossMapWarning")
+def test_the_transform_of_a_subclass_is_not_bypassed():
+    mapper = Broken().fit(X[:200], y[:200])
+    assert max(*precisions(mapper), mapper.score(X, y), mapper.reversed().score(y, X)) == 0
+
+
+def test_a_regressor_that_was_fitted_on_a_frame_gets_one():
+    ridge = Ridge().fit(pd.DataFrame(X[:200], columns=list("abcdefgh")), y[:200])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert min(precisions(ridge)) > 0.95
+
+
+def test_a_reversed_mapper_gives_a_pipeline_the_target_side():
+    mapper = CCAMapper().fit(X, y)
+    pipeline = make_pipeline(FrozenEstimator(mapper.reversed()), StandardScaler()).fit(y)
+    expected = StandardScaler().fit_transform(mapper.transform_target(y))
+    np.testing.assert_array_equal(pipeline.transform(y), expected)
