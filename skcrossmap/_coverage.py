@@ -46,7 +46,7 @@ def _look_up(pairs: _Pairs, source: Embeddings, target: Embeddings) -> NDArray[n
 
 
 def _n_covered(rows: NDArray[np.intp]) -> int:
-    return np.count_nonzero((rows >= 0).all(axis=0))
+    return int((rows >= 0).all(axis=0).sum())
 
 
 def _explain(pairs: _Pairs, source: Embeddings, target: Embeddings, rows: NDArray[np.intp]) -> str:

@@ -14,10 +14,13 @@ _FLAGS = {
     "encoding=": "--vector-encoding",
     "limit=": "--limit",
     "id_column=": "--id-column",
+    "id_column=False": "--no-ids",
+    "words=": "--word-lists",
     "vector_column=": "--vector-column",
     "device=": "--device",
 }
-_KEYWORD = re.compile(r"(?<=[ (])[a-z_]+=(True|False)?(?=[ ,.:;)]|$)")
+# A keyword stands alone, or before a quoted value.
+_KEYWORD = re.compile(r"(?<=[ (])[a-z_]+=(True|False)?(?=[ ,.:;)']|$)")
 
 
 def prepare_streams() -> None:
@@ -89,7 +92,13 @@ class Messages:
 
     def _say(self, kind: str, message: object) -> None:
         text = str(message).replace("\n", " ")
-        text = _KEYWORD.sub(lambda keyword: self._flags.get(keyword[0], keyword[0]), text)
+        text = _KEYWORD.sub(self._flag, text)
         if text not in self._said:
             self._said.add(text)
             print_note(f"skcrossmap: {kind}: {text}")
+
+    def _flag(self, keyword: re.Match[str]) -> str:
+        if keyword[0] not in self._flags:
+            return keyword[0]
+        has_value = keyword.string.startswith("'", keyword.end())
+        return f"{self._flags[keyword[0]]} " if has_value else self._flags[keyword[0]]

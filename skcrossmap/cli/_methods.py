@@ -28,7 +28,7 @@ def build_mapper(
     method: str, settings: list[str], self_learning: bool, seed: int, n_jobs: int | None
 ) -> Any:
     """An unfitted mapper, with the ``NAME=VALUE`` settings applied."""
-    method = _check_method(method)
+    method = check_method(method)
     mapper = METHODS[method]()
     layers = {method: mapper}  # A name that several layers have is set on the first of them.
     if "estimator" in mapper.get_params():
@@ -46,7 +46,8 @@ def build_mapper(
     return mapper
 
 
-def _check_method(text: str) -> str:
+def check_method(text: str) -> str:
+    """The name in `METHODS` that a user means."""
     method = text.lower().replace("_", "-")
     if method not in METHODS:
         raise ValueError(f"there is no method {text!r}. Choose from {', '.join(METHODS)}.")
@@ -59,7 +60,7 @@ def _take_base(settings: list[str]) -> tuple[str, list[str]]:
     for setting in settings:
         name, _, value = setting.partition("=")
         if name == "estimator":
-            base = _check_method(value)
+            base = check_method(value)
         else:
             others.append(setting)
     return base, others

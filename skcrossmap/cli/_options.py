@@ -37,6 +37,34 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--encoding": {"default": "utf-8", "help": "of the dictionaries (default: utf-8)"},
     "--vector-encoding": {"default": "utf-8", "metavar": "ENCODING", "help": "of the vectors"},
     "--limit": {"type": count, "metavar": "N", "help": "read only the first N rows of a file"},
+    "--id-column": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "a table's column of words or ids; give it twice if the two files differ",
+    },
+    "--vector-column": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "a table's column of vectors, or a pattern such as 'dim_*'; likewise",
+    },
+    "--no-ids": {"action": "store_true", "help": "ignore ids, and pair rows by position"},
+    "--word-lists": {
+        "nargs": 2,
+        "metavar": ("SOURCE", "TARGET"),
+        "help": "the words of two files that hold only numbers, one a line",
+    },
+    "--reverse": {"action": "store_true", "help": "use the map from its target to its source"},
+    "--device": {"metavar": "NAME", "help": "search for words on a torch device, such as cuda"},
+    "--metric": {
+        "choices": ["cosine", "dot", "euclidean"],
+        "type": str.lower,
+        "help": "for rows without words: what the index ranks by (default: cosine)",
+    },
+    "--per-word": {"metavar": "FILE", "help": "write each test word's result, as .csv or .tsv"},
+    "--breakdown": {
+        "action": "store_true",
+        "help": "also report precision by frequency, and without identical spellings",
+    },
     "--retrieval": {
         "choices": ["csls", "nn", "inverted_softmax"],
         "type": _retrieval,
@@ -54,10 +82,13 @@ _SHARED: dict[str, dict[str, Any]] = {
 }
 
 
-def add_shared(parser: ArgumentParser, *names: str) -> None:
-    """Give a command some of the shared options, by name."""
+def add_shared(parser: Any, *names: str, **changes: Any) -> None:
+    """Give a command, or a group of its options, some of the shared options by name.
+
+    ``changes`` replace what argparse is told about them, such as their ``help``.
+    """
     for name in names:
-        parser.add_argument(name, **_SHARED[name])
+        parser.add_argument(name, **(_SHARED[name] | changes))
 
 
 def add_dictionary_options(parser: ArgumentParser) -> None:
@@ -70,6 +101,15 @@ def add_vector_options(parser: ArgumentParser, *, reads_dictionary: bool = True)
 
     Where there is no dictionary, ``--encoding`` can only mean that of the vectors.
     """
-    add_shared(parser, "--limit")
+    add_shared(parser, "--limit", "--id-column", "--vector-column", "--no-ids")
     names = ["--vector-encoding"] if reads_dictionary else ["--vector-encoding", "--encoding"]
     parser.add_argument(*names, **_SHARED["--vector-encoding"])
+
+
+def add_translator_options(parser: ArgumentParser) -> None:
+    """Give a command ``[MAP] SOURCE TARGET``, and the options that `read_translator` follows.
+
+    A command may add a positional argument ``words`` after these.
+    """
+    parser.add_argument("map", nargs="?", help="a map that `fit` saved; none for aligned spaces")
+    add_shared(parser, "source", "target", "--word-lists", "--reverse", "--retrieval", "--device")

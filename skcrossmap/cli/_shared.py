@@ -6,15 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
-from .._utils.hashing import fingerprints
 from .._utils.reports import plain
-from .._utils.types import Array
 from ..exceptions import FileFormatError
-from ..io import load_dictionary, load_embeddings, load_mapper, load_vectors
+from ..io import PairedVectors, load_dictionary, load_embeddings, load_paired_vectors
 from ..io.formats import holds_word_vectors
 from ._console import is_standard_output, print_note, print_result
 
@@ -31,16 +27,17 @@ def show(args: Namespace, data: Any, text: Any, outputs: Iterable[str | None] = 
         print_result(text)
 
 
+def refuse_options(args: Namespace, flags: Iterable[str], reason: str) -> None:
+    """Refuse any of these options, which would be ignored. ``reason`` follows the flag."""
+    for flag in flags:
+        if getattr(args, flag.removeprefix("--").replace("-", "_")):
+            raise ValueError(f"{flag} {reason}.")
+
+
 def require_readable(*paths: str | None) -> None:
     """Miss a file now, not after reading a large one."""
     for path in filter(None, paths):
         os.stat(path)
-
-
-def read_map(args: Namespace) -> Any:
-    mapper = load_mapper(args.map)
-    vars(mapper).pop("feature_names_in_", None)  # A file of vectors has no column names.
-    return mapper
 
 
 def read_dictionary(args: Namespace, path: str) -> Dictionary:
@@ -52,48 +49,63 @@ def read_dictionary(args: Namespace, path: str) -> Dictionary:
         raise FileFormatError(str(error).replace(" encoding=", " --encoding")) from None
 
 
+def vector_options(args: Namespace, side: str) -> dict[str, Any]:
+    """The keywords with which to read the ``"source"`` or the ``"target"`` file."""
+    if args.no_ids and args.id_column:
+        raise ValueError("give --id-column or --no-ids, not both.")
+    id_column = _for_side(args.id_column, "--id-column", side)
+    return {
+        "limit": args.limit,
+        "encoding": args.vector_encoding,
+        "id_column": False if args.no_ids else id_column,
+        "vector_column": _for_side(args.vector_column, "--vector-column", side),
+    }
+
+
+def _for_side(values: list[str] | None, flag: str, side: str) -> str | None:
+    if not values:
+        return None
+    if len(values) > 2:
+        raise ValueError(f"give {flag} once, or twice: for the first file and for the second.")
+    return values[0] if side == "source" else values[-1]
+
+
 def read_spaces(args: Namespace) -> list[Embeddings]:
-    require_readable(args.source, args.target)
+    """The two vocabularies with their vectors."""
+    word_lists = getattr(args, "word_lists", None) or [None, None]
+    require_readable(args.source, args.target, *word_lists)
+    return [
+        load_embeddings(getattr(args, side), words=words, **vector_options(args, side))
+        for side, words in zip(["source", "target"], word_lists, strict=True)
+    ]
+
+
+def read_pairs(args: Namespace, source_path: str, target_path: str) -> PairedVectors:
+    """The rows of two files, paired by id or else by position."""
+    require_readable(source_path, target_path)
+    source, target = vector_options(args, "source"), vector_options(args, "target")
+    columns = {name: (source[name], target[name]) for name in ("id_column", "vector_column")}
+    return load_paired_vectors(source_path, target_path, **(source | columns))
+
+
+def read_rows(args: Namespace, remedy: str) -> PairedVectors:
+    """The paired rows of the source and the target, for a command that was given no dictionary.
+
+    Word vectors are refused, since the dictionary was most likely forgotten. An array with a list
+    of ids looks the same, so ``--no-ids`` lets it through.
+    """
     paths = args.source, args.target
-    return [load_embeddings(path, args.limit, encoding=args.vector_encoding) for path in paths]
+    require_readable(*paths)
+    if not args.no_ids and any(holds_word_vectors(path, args.vector_encoding) for path in paths):
+        raise ValueError(f"vectors with words need {remedy}.")
+    return read_pairs(args, *paths)
 
 
-def read_rows(args: Namespace) -> tuple[Array, Array]:
-    """Two files whose rows are paired by position, which is what no dictionary means."""
-    require_readable(args.source, args.target)
-    if any(holds_word_vectors(p) for p in (args.source, args.target)):
-        other = ", or --seed-words to do without one" if args.command == "fit" else ""
-        raise ValueError(f"vectors with words need --dictionary FILE{other}.")
-    X, y = load_vectors(args.source), load_vectors(args.target)
-    if len(X) != len(y):
-        raise ValueError(
-            f"{args.source} has {len(X):,} rows and {args.target} has {len(y):,}, "
-            "but without a dictionary row i of one must be row i of the other."
-        )
-    return X[: args.limit], y[: args.limit]
-
-
-def check_side(mapper: Any, side: str, vectors: Array, path: str, remedy: str) -> None:
-    """Refuse vectors that do not fit this side of the map, or that belong to the other."""
-    widths = {"source": mapper.n_features_in_, "target": mapper.n_target_features_}
-    other = "target" if side == "source" else "source"
-    width = vectors.shape[1]
-    if width != widths[side]:
-        raise ValueError(
-            f"{path} has {width} dimensions, but the map's {side} side has {widths[side]}: "
-            + (f"{remedy}." if width == widths[other] else "give the vectors it was fitted on.")
-        )
-    prints = fingerprints(vectors[:50_000])
-    known = dict(zip(widths, mapper.pair_fingerprints_.T, strict=True))
-    ours, theirs = (np.isin(prints, known[name]).sum() for name in (side, other))
-    if theirs > 4 * ours + 2:
-        raise ValueError(
-            f"{path} holds vectors that the map was fitted on as its {other}, "
-            f"not its {side}: {remedy}."
-        )
-
-
-def check_order(args: Namespace, mapper: Any, source: Array, target: Array) -> None:
-    remedy = "the two files are in the wrong order, so swap them"
-    check_side(mapper, "source", source, args.source, remedy)
-    check_side(mapper, "target", target, args.target, remedy)
+def unmatched_counts(pairs: PairedVectors) -> dict[str, int]:
+    """For a JSON result: how many ids only one file has, if the rows were paired by id."""
+    if pairs.ids is None:
+        return {}
+    return {
+        "n_unmatched_source": len(pairs.unmatched_source),
+        "n_unmatched_target": len(pairs.unmatched_target),
+    }

@@ -116,6 +116,7 @@ def test_fit_tests_saves_and_exports(healthy, planted):
         "n_words": 100,
         "uncovered": ["yak"],
         "retrieval": "csls",
+        "n_trained_on": 0,
     }
     mapper, source, target = load_mapper("map.npz"), *map(load_embeddings, ["s.bin", "t.npy"])
     assert (source.words, target.words) == (planted.source.words, planted.target.words)
@@ -213,8 +214,8 @@ def test_rows_without_words(healthy, planted):
     assert (result["method"], result["n_pairs"], result["n_queries"]) == ("least-squares", 200, 40)
     assert result["overlap_at"]["10"] > 0.9
     mapper = load_mapper("new.npz")
-    assert_allclose(np.load("a.npy"), mapper.transform(X[:200]), atol=1e-6)
-    assert_allclose(np.load("b.npy"), mapper.transform_target(y[:200]), atol=1e-6)
+    assert_allclose(np.load("a.npy"), mapper.predict(X[:200]), atol=1e-5)
+    assert_allclose(np.load("b.npy"), y[:200])
 
     np.save("a.npy", X[200:])
     np.save("b.npy", y[200:])
@@ -262,7 +263,7 @@ MISTAKES = {
     "fit . t.vec --dictionary train.txt --method cca": "Is a directory",
     "fit X.npy short.npy": "X.npy has 300 rows and short.npy has 299",
     "fit X.npy y.npy --test test.txt": "need --dictionary",
-    "fit X.npy y.npy -o new.npz --export a.vec b.vec": "must be a .npy file",
+    "fit X.npy y.npy -o new.npz --export a.vec b.vec": "these vectors have no words",
     "fit X.npy y.npy --dictionary train.txt --method cca": "X.words is missing",
     f"{FIT} --method best": "no method 'best'. Choose from cca, least-squares",
     f"{FIT} --param depth=3": "NAME among alpha, n_components",
@@ -285,14 +286,14 @@ MISTAKES = {
     "evaluate map.npz y.npy X.npy": "wrong order",
     "evaluate s.vec t.vec map.npz": "s.vec: this is not a saved map",
     "translate map.npz t.vec s.vec t7": "wrong order",
-    "translate map.npz s.vec narrow.vec s7": "5 dimensions, but the map's target side has 8",
+    "translate map.npz s.vec narrow.vec s7": "map's target side was fitted on 8",
     "translate map.npz s.vec utf16.vec s7": "with --vector-encoding",
     "transform no.npz s.vec new.vec": "no.npz: No such file",
     "transform map.npz s.vec s.vec": "overwrite the input s.vec",
     "transform map.npz s.vec map.npz": "overwrite the input map.npz",
     "transform map.npz t.vec s.vec": "pass --side target",
-    "transform map.npz narrow.vec new.vec": "5 dimensions, but the map's source side has 8",
-    "transform map.npz X.npy new.vec": "must be a .npy file",
+    "transform map.npz narrow.vec new.vec": "map's source side was fitted on 8",
+    "transform map.npz X.npy new.vec": "these vectors have no words",
     "transform map.npz t.vec new.vec --side target --predict": "drop --side target",
 }
 

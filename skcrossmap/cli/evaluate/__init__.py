@@ -2,15 +2,20 @@
 
 from argparse import ArgumentParser
 
-from .._options import add_dictionary_options, add_shared, add_vector_options
+from .._options import (
+    add_dictionary_options,
+    add_shared,
+    add_translator_options,
+    add_vector_options,
+)
 
-SUMMARY = "score a map on a dictionary"
+SUMMARY = "score a map, or two aligned spaces"
 
 
 def add_options(parser: ArgumentParser) -> None:
     """Declare the options."""
-    parser.epilog = "Two .npy files with no word lists and no dictionary are paired row by row."
-    add_shared(parser, "map", "source", "target")
+    parser.epilog = "With no dictionary, rows are paired by id, or else by position."
+    add_translator_options(parser)
     add_dictionary_options(parser)
     add_vector_options(parser)
-    add_shared(parser, "--retrieval", "-k", "--json")
+    add_shared(parser, "--per-word", "--breakdown", "-k", "--json")

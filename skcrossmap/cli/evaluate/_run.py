@@ -1,24 +1,56 @@
 """``skcrossmap evaluate``."""
 
 from argparse import Namespace
-from typing import Any
 
+from ..._utils.types import Array
+from ...io import check_outputs
+from ...io._spreadsheets import check_spreadsheet_path
 from ...migration import evaluate_migration
-from ...translator import Translator
-from .._shared import check_order, read_dictionary, read_map, read_rows, read_spaces, show
+from .._maps import check_files, read_map, read_translator, require_predict
+from .._shared import read_dictionary, read_rows, refuse_options, show, unmatched_counts
+
+
+class _NoMap:
+    """Stands for the map between two files that are aligned already."""
+
+    def predict(self, rows: Array) -> Array:
+        return rows
 
 
 def run(args: Namespace) -> None:
-    mapper = read_map(args)
-    report: Any
+    """Score translations against a dictionary or, with none, the search for paired rows."""
     if args.dictionary:
-        dictionary = read_dictionary(args, args.dictionary)
-        source, target = read_spaces(args)
-        check_order(args, mapper, source.vectors, target.vectors)
-        translator = Translator(mapper, source, target, args.retrieval or "csls")
-        report = translator.evaluate(dictionary, args.k)
+        _evaluate_words(args)
     else:
-        X, y = read_rows(args)
-        check_order(args, mapper, X, y)
-        report = evaluate_migration(mapper, X, y, k=args.k)
-    show(args, report.to_dict(), report)
+        _evaluate_rows(args)
+
+
+def _evaluate_words(args: Namespace) -> None:
+    if args.per_word:
+        inputs = args.map, args.source, args.target, args.dictionary, *(args.word_lists or ())
+        check_outputs([args.per_word], inputs)
+        check_spreadsheet_path(args.per_word)
+    dictionary = read_dictionary(args, args.dictionary)
+    report = read_translator(args).evaluate(dictionary, args.k)
+    if args.per_word:
+        report.to_csv(args.per_word)
+    data, text = report.to_dict(), str(report)
+    if args.breakdown:
+        breakdown = report.breakdown(min(args.k))
+        data["breakdown"] = breakdown.to_dict()
+        text += f"\n\n{breakdown}"
+    show(args, data, text, [args.per_word])
+
+
+def _evaluate_rows(args: Namespace) -> None:
+    for_words = "--per-word", "--breakdown", "--device", "--word-lists"
+    refuse_options(args, for_words, "needs --dictionary FILE")
+    mapper = read_map(args)
+    if mapper is not None:
+        require_predict(mapper, "Drop --reverse")
+    pairs = read_rows(args, "--dictionary FILE")
+    check_files(args, mapper, pairs.source, pairs.target)
+    report = evaluate_migration(
+        mapper or _NoMap(), pairs.source, pairs.target, k=args.k
+    )
+    show(args, report.to_dict() | unmatched_counts(pairs), report)

@@ -9,33 +9,46 @@ SUMMARY = "learn a map"
 
 def add_options(parser: ArgumentParser) -> None:
     """Declare the options."""
-    parser.epilog = "Two .npy files with no word lists and no dictionary are paired row by row."
-    add_shared(parser, "source", "target")
+    parser.epilog = "With no dictionary and no seed words, rows are paired by id or by position."
+    add_shared(parser, "source", "target", "--word-lists")
     add_dictionary_options(parser)
     add_vector_options(parser)
     add = parser.add_argument
     add(
         "--method",
-        type=str.lower,
-        help="max-margin (the default), locally-linear, multi-step, cca, orthogonal, or "
-        "least-squares (the default for rows without words)",
+        help="max-margin (the default for words), least-squares (the default for rows without words), "
+        "locally-linear, multi-step, cca or orthogonal",
     )
     add(
         "--param",
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="set a parameter of the method, such as alpha=0.5 or normalize=unit,center",
+        help="set a parameter, such as alpha=0.5, normalize=unit,center or "
+        "self-learning.max_iter=5",
     )
     add("-o", "--output", metavar="FILE", help="save the map, by convention as NAME.npz")
     add("--export", nargs=2, metavar=("SOURCE", "TARGET"), help="write both spaces, mapped")
-    add("--test", metavar="FILE", help="evaluate on this dictionary")
     add("--no-estimate", action="store_true", help="skip the extra fit that estimates accuracy")
+    add_shared(parser, "-k", "--seed", "--jobs", "--json")
+
+    words = parser.add_argument_group("for words")
+    add = words.add_argument
+    add("--test", metavar="FILE", help="evaluate on this dictionary")
     add("--self-learning", action="store_true", help="grow the pairs from the two spaces")
     add(
         "--seed-words",
         choices=["identical", "numerals", "none"],
-        help="self-learning with no dictionary: from shared spellings, numbers or nothing",
+        help="do without a dictionary: start from shared spellings, numbers or nothing",
     )
     add("--induced", metavar="FILE", help="write the pairs that self-learning found")
-    add_shared(parser, "--retrieval", "-k", "--seed", "--jobs", "--json")
+    add_shared(
+        words,
+        "--retrieval",
+        help="how translations are ranked (default: csls for --test, nn for the estimate)",
+    )
+    add_shared(words, "--per-word", "--breakdown", "--device")
+
+    rows = parser.add_argument_group("for rows without words")
+    add = rows.add_argument
+    add("--shared", action="store_true", help="export the shared space, not target coordinates")

@@ -9,7 +9,7 @@ SUMMARY = "measure how the best linear map changes between neighbourhoods"
 
 def add_options(parser: ArgumentParser) -> None:
     """Declare the options."""
-    add_shared(parser, "source", "target")
+    add_shared(parser, "source", "target", "--word-lists")
     add_dictionary_options(parser)
     add_vector_options(parser)
     add = parser.add_argument

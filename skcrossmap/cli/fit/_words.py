@@ -1,0 +1,122 @@
+"""``skcrossmap fit`` on two vocabularies, with a dictionary or with seed words."""
+
+from argparse import Namespace
+from time import perf_counter
+from typing import Any
+
+from sklearn.base import clone
+
+from ..._dictionary import Dictionary
+from ..._embeddings import Embeddings
+from ..._utils.text import counted
+from ..._utils.warnings import silenced, warn
+from ...io import all_or_nothing, save_dictionary, save_embeddings, save_mapper
+from ...io._dictionaries import can_be_saved
+from ...io._spreadsheets import check_spreadsheet_path
+from ...io.formats import check_vector_output
+from ...translator import TranslationReport, Translator
+from .._maps import FITTED_ON, conversion
+from .._methods import build_mapper, check_method
+from .._shared import read_dictionary, read_spaces
+from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
+
+
+def fit_words(args: Namespace) -> FitResult:
+    """Fit on word pairs, write the outputs, and test or estimate the accuracy."""
+    method = check_method(args.method or "max-margin")
+    self_learning = bool(args.self_learning or args.seed_words)
+    mapper = build_mapper(method, args.param, self_learning, args.seed, args.jobs)
+    for path in args.export or ():
+        check_vector_output(path, with_words=True)
+    for path in filter(None, [args.induced, args.per_word]):
+        check_spreadsheet_path(path)
+    train = read_dictionary(args, args.dictionary) if args.dictionary else None
+    test = read_dictionary(args, args.test) if args.test else None
+    source, target = read_spaces(args)
+    if test:
+        test.check_coverage(source, target)
+    seeds = train or _seed_words(args, source, target)
+
+    start = perf_counter()
+    n_pairs = _fit(mapper, seeds, source, target)
+    name = f"self-learning {method}" if self_learning else method
+    result = FitResult(name, n_pairs, perf_counter() - start, test_path=args.test)
+    with all_or_nothing():
+        _write(args, mapper, source, target)
+        if test:
+            retrieval = args.retrieval or "csls"
+            translator = Translator(mapper, source, target, retrieval, device=args.device)
+            result.report = report = translator.evaluate(test, args.k)
+            if args.breakdown:
+                result.breakdown = report.breakdown(min(args.k))
+            if args.per_word:
+                report.to_csv(args.per_word)
+    if train and not test and not args.no_estimate:
+        result.report = _estimate(args, mapper, train, source, target)
+    return result
+
+
+def _seed_words(args: Namespace, source: Embeddings, target: Embeddings) -> Dictionary | None:
+    """The pairs that ``--seed-words`` chooses, or None for no seeds at all."""
+    if args.seed_words == "none":
+        return None
+    if args.seed_words == "identical":
+        seeds = Dictionary.from_identical(source, target)
+    else:
+        seeds = Dictionary.from_numerals(source, target)
+    if not seeds:
+        raise ValueError(
+            f"--seed-words {args.seed_words} finds no word that {args.source} and {args.target} "
+            "share. Give --dictionary FILE, or try --seed-words none."
+        )
+    return seeds
+
+
+def _fit(mapper: Any, pairs: Dictionary | None, source: Embeddings, target: Embeddings) -> int:
+    """Fit in place, and return the number of pairs that had vectors."""
+    if pairs is None:
+        mapper.fit_unpaired(source, target)
+        return 0
+    X, y = pairs.vectors(source, target)
+    mapper.fit(X, y, source_space=source, target_space=target)
+    return len(X)
+
+
+def _write(args: Namespace, mapper: Any, source: Embeddings, target: Embeddings) -> None:
+    if args.output:
+        save_mapper(mapper, args.output, notes={FITTED_ON: "words"})
+    if args.induced:
+        _write_induced(args.induced, mapper, source, target)
+    if args.export:
+        save_embeddings(source, args.export[0], transform=conversion(mapper, "source", True))
+        save_embeddings(target, args.export[1], transform=conversion(mapper, "target", True))
+
+
+def _write_induced(path: str, mapper: Any, source: Embeddings, target: Embeddings) -> None:
+    """Write the pairs that self-learning found. One odd word must not cost the whole fit."""
+    pairs, scores = [], []
+    for (i, j), score in zip(mapper.induced_pairs_, mapper.induced_scores_, strict=True):
+        if can_be_saved(source.words[i]) and can_be_saved(target.words[j]):
+            pairs.append((source.words[i], target.words[j]))
+            scores.append(score)
+    if n_left_out := len(mapper.induced_pairs_) - len(pairs):
+        warn(f"{path}: left out {counted(n_left_out, 'pair')} with a word that it cannot hold.")
+    save_dictionary(Dictionary(pairs), path, scores)
+
+
+def _estimate(
+    args: Namespace, mapper: Any, train: Dictionary, source: Embeddings, target: Embeddings
+) -> TranslationReport | None:
+    """Fit again without some of the source words, and translate those."""
+    n_words = len(set(train.groups(source, target)))
+    n_held_out = min(int(HELD_OUT_SHARE * n_words), MAX_HELD_OUT)
+    if n_held_out < MIN_HELD_OUT:
+        return None
+    rows = zip(*train.indices(source, target), strict=True)
+    covered = Dictionary((source.words[i], target.words[j]) for i, j in rows)
+    kept, held_out = covered.split(n_held_out, args.seed)
+    trial = clone(mapper)
+    with silenced():  # Its warnings would only echo those of the real fit.
+        _fit(trial, kept, source, target)
+    translator = Translator(trial, source, target, args.retrieval or "nn", device=args.device)
+    return translator.evaluate(held_out, args.k)
