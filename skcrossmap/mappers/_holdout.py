@@ -1,6 +1,7 @@
 """Hold out pairs, and decide on them how much of a trained change to keep."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -56,20 +57,31 @@ def sample_rows(space: Array, rng: np.random.Generator, most: int = _MAX_CANDIDA
 
 
 def choose_strength(
-    ranks_at: Callable[[float], Array], errors: float = 1.0, prefer_all: bool = False
+    ranks_at: Callable[[float], Array],
+    errors: float = 1.0,
+    prefer_all: bool = False,
+    weights: Array | None = None,
 ) -> float:
     """The share of a change, from 0 to 1, to keep. ``ranks_at`` ranks the held-out queries.
 
-    The share wins whose gain in reciprocal rank, less ``errors`` standard errors, is largest.
-    ``prefer_all`` keeps the whole change whenever that is clearly a gain.
+    The share wins whose gain in mean reciprocal rank, less ``errors`` standard errors, is largest.
+    ``prefer_all`` keeps the whole change whenever that is clearly a gain. ``weights`` holds one
+    for each query.
     """
     before = 1 / ranks_at(0.0)
+    shares = np.full(len(before), 1 / len(before)) if weights is None else weights / weights.sum()
 
-    def gain(strength: float, errors: float) -> float:
-        change = 1 / ranks_at(strength) - before
-        return float(change.mean() - errors * change.std() / np.sqrt(len(change)))
+    @cache
+    def measure(strength: float) -> tuple[float, float]:
+        changes = 1 / ranks_at(strength) - before
+        gain = shares @ changes
+        return float(gain), float(np.linalg.norm(shares * (changes - gain)))
 
-    if prefer_all and gain(1.0, _CLEAR_GAIN) > 0:
+    def sure_gain(strength: float, n_errors: float) -> float:
+        gain, standard_error = measure(strength)
+        return gain - n_errors * standard_error
+
+    if prefer_all and sure_gain(1.0, _CLEAR_GAIN) > 0:
         return 1.0
-    gains = {0.0: 0.0} | {strength: gain(strength, errors) for strength in _STRENGTHS}
+    gains = {0.0: 0.0} | {strength: sure_gain(strength, errors) for strength in _STRENGTHS}
     return max(gains, key=gains.__getitem__)

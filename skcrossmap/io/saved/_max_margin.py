@@ -17,6 +17,8 @@ def _read(mapper: MaxMarginMapper, fields: Fields) -> None:
 
 def _from_format_1(parameters: Record, state: Fields) -> tuple[Record, Record]:
     training = {"losses": state.get("loss_curve_"), "strength": state.get("strength_")}
+    if parameters.get("init") == "scratch":  # There was no trial, whatever the fraction said.
+        parameters = parameters | {"validation_fraction": "auto"}
     return parameters, linear_from_format_1(state) | training
 
 

@@ -1,4 +1,7 @@
-"""The hinge loss over wrong answers, its gradients, and the optimiser that follows them."""
+"""The hinge loss over wrong answers, and its gradients.
+
+A *query* is one side of a pair, and its *answer* is the other side. A *negative* is a wrong answer.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,34 +15,44 @@ from ..._utils.rows import inverse_lengths, row_dots
 from ..._utils.types import Array
 
 LOSSES = ("bounded", "cosine", "squared")
-_SOFTNESS = 0.05  # the span of cosines over which the bounded loss levels off
+# The span of cosines over which the bounded loss levels off. Set by hand, to an eighth of a margin.
+_SOFTNESS = 0.05
 
-# (queries, pool, the right answers' scores) -> each query's wrong rows, and their dot products.
+# (queries, pool, the answers' scores) -> each query's negatives as rows of the pool, and their dot
+# products with it. A product of -inf marks an empty place.
 Chooser = Callable[[Array, Array, Array], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
 class Objective:
-    """What to minimise. Most fields are parameters of `MaxMarginMapper`."""
+    """What `MaxMarginMapper` minimises, with each ``"auto"`` resolved to a number.
+
+    Attributes
+    ----------
+    loss, margin, n_negatives, negatives, reverse_share, dropout
+        As the parameters of `MaxMarginMapper`.
+    bound : float
+        The lead of a negative over the answer, in cosine, at which ``"bounded"`` levels off.
+    """
 
     loss: str
     margin: float
-    bound: float  # the lead of a wrong answer at which the bounded loss levels off
+    bound: float
     n_negatives: int
-    hard: bool
+    negatives: str
     reverse_share: float
     dropout: float
 
 
 class Gradients(NamedTuple):
-    """A loss and its derivatives. Only the rows ``used`` of the pool have one."""
+    """A loss, and its derivatives by the rows that `hinge` was given."""
 
     loss: float
-    chosen: Array
+    chosen: Array  # each query's negatives, as rows of the pool
     queries: Array
     answers: Array
-    used: Array
-    pool: Array | None
+    used: Array  # the rows of the pool that violate a margin: the others have no gradient
+    pool: Array | None  # a row for each of ``used``
 
 
 def hinge(
@@ -48,78 +61,90 @@ def hinge(
     pool: Array,
     choose: Chooser,
     objective: Objective,
+    weights: Array | None = None,
+    *,
     train_pool: bool = True,
 ) -> Gradients:
-    """The mean of ``max(0, margin + distance(query, answer) - distance(query, wrong))``.
+    """The mean of ``max(0, margin + distance(query, answer) - distance(query, negative))``.
 
-    ``choose`` names the wrong rows of ``pool``; a score of ``-inf`` marks an empty place.
+    All rows are in the shared space. ``choose`` picks the negatives among the rows of ``pool``.
+    ``weights`` multiply the queries' terms, and should average one over the training pairs.
     """
-    margin, loss = objective.margin, objective.loss
-    (left, to_queries), (right, to_answers), (wrong, to_pool) = (
-        _lift(rows, loss != "squared", is_query)
-        for rows, is_query in ((queries, True), (answers, False), (pool, False))
-    )
-    right_scores = row_dots(left, right)
-    chosen, scores = choose(left, wrong, right_scores)
-    excess = margin + scores - right_scores[:, None]
-    active = excess > 0
-    share = 1 / chosen.size
-    slopes = np.where(active, share, 0).astype(left.dtype)
-    if loss == "bounded":
-        headroom = (margin + objective.bound - excess) / _SOFTNESS
-        slopes *= expit(headroom)
-        excess = _SOFTNESS * (
-            log_expit(-headroom) - float(log_expit(-(margin + objective.bound) / _SOFTNESS))
-        )
-    used, column = np.unique(chosen[active], return_inverse=True)
-    starts = np.concatenate([[0], np.cumsum(active.sum(axis=1))])
-    push = csr_array((slopes[active], column, starts), (len(left), len(used)))
+    query: _Cosine | _SquaredQuery
+    answer: _Cosine | _Squared
+    candidate: _Cosine | _Squared
+    if objective.loss == "squared":
+        query, answer, candidate = _SquaredQuery(queries), _Squared(answers), _Squared(pool)
+    else:
+        query, answer, candidate = _Cosine(queries), _Cosine(answers), _Cosine(pool)
+    answer_scores = row_dots(query.features, answer.features)
+    chosen, scores = choose(query.features, candidate.features, answer_scores)
+    leads = scores - answer_scores[:, np.newaxis]
+    violated = leads > -objective.margin
+    terms, slopes = _penalty(np.maximum(leads, -objective.margin), objective)
+    shares = np.where(violated, 1 / chosen.size, 0).astype(scores.dtype)
+    if weights is not None:
+        shares *= weights[:, np.newaxis]
+    slopes *= shares
+
+    # The loss pushes each query from its negatives, and pulls it to its answer as hard in total.
+    used, columns = np.unique(chosen[violated], return_inverse=True)
+    row_starts = np.concatenate([[0], np.cumsum(violated.sum(axis=1))])
+    push = csr_array((slopes[violated], columns, row_starts), (len(queries), len(used)))
     pull = slopes.sum(axis=1, keepdims=True)
     return Gradients(
-        loss=share * float(excess[active].sum(dtype=np.float64)),
+        loss=float(np.sum(shares * terms, dtype=np.float64)),
         chosen=chosen,
-        queries=to_queries(push @ wrong[used] - pull * right, slice(None)),
-        answers=to_answers(-pull * left, slice(None)),
+        queries=query.backward(push @ candidate.features[used] - pull * answer.features),
+        answers=answer.backward(-pull * query.features),
         used=used,
-        pool=to_pool(push.T @ left, used) if train_pool else None,
+        pool=candidate.backward(push.T @ query.features, used) if train_pool else None,
     )
 
 
-def _lift(
-    rows: Array, cosine: bool, is_query: bool
-) -> tuple[Array, Callable[[Array, Array | slice], Array]]:
-    """Rows whose dot products rank by cosine or by distance, and the chain rule back."""
-    if cosine:
-        inverse = inverse_lengths(rows)[:, None]
-        lifted = rows * inverse
-
-        def back(gradient: Array, which: Array | slice) -> Array:
-            gradient -= row_dots(gradient, lifted[which])[:, None] * lifted[which]
-            gradient *= inverse[which]
-            return gradient
-
-        return lifted, back
-    # -|q - z|² is (2q, -1) · (z, |z|²), less a term in q alone that cancels in the hinge.
-    if is_query:
-        return np.column_stack([2 * rows, -np.ones_like(rows[:, 0])]), lambda g, _: 2 * g[:, :-1]
-    lifted = np.column_stack([rows, row_dots(rows, rows)])
-    return lifted, lambda g, which: g[:, :-1] + 2 * g[:, -1:] * rows[which]
+def _penalty(leads: Array, objective: Objective) -> tuple[Array, Array]:
+    """The loss of negatives that lead their answers by at least ``-margin``, and its slope."""
+    if objective.loss != "bounded":
+        return objective.margin + leads, np.ones_like(leads)
+    # The slope falls from one to zero along a sigmoid, and the loss is its integral.
+    past_bound = (leads - objective.bound) / _SOFTNESS
+    at_margin = float(log_expit(-(objective.margin + objective.bound) / _SOFTNESS))
+    return _SOFTNESS * (log_expit(past_bound) - at_margin), expit(-past_bound)
 
 
-@dataclass
-class Adam:
-    """One array under Adam (Kingma and Ba 2015)."""
+# Each class below turns rows into ``features`` whose dot products rank as the distance does.
+# ``backward`` is the chain rule, from a gradient by some of the features to one by those rows.
 
-    value: Array
 
-    def __post_init__(self) -> None:
-        self.mean, self.square = np.zeros_like(self.value), np.zeros_like(self.value)
-        self.count = 0
+class _Cosine:
+    """Rows at length one."""
 
-    def step(self, gradient: Array, rate: float) -> None:
-        """Move each entry by about ``rate`` against ``gradient``."""
-        self.count += 1
-        self.mean += 0.1 * (gradient - self.mean)
-        self.square += 0.01 * (gradient * gradient - self.square)
-        rate *= (1 - 0.99**self.count) ** 0.5 / (1 - 0.9**self.count)
-        self.value -= rate * self.mean / (np.sqrt(self.square) + 1e-10)
+    def __init__(self, rows: Array) -> None:
+        self.scales = inverse_lengths(rows)[:, np.newaxis]
+        self.features = rows * self.scales
+
+    def backward(self, gradient: Array, which: Array | slice = slice(None)) -> Array:
+        directions = self.features[which]
+        gradient -= row_dots(gradient, directions)[:, np.newaxis] * directions
+        gradient *= self.scales[which]
+        return gradient
+
+
+class _Squared:
+    """``(z, |z|²)``, whose product with ``(2q, -1)`` is ``|q|² - |q - z|²``."""
+
+    def __init__(self, rows: Array) -> None:
+        self.features = np.column_stack([rows, row_dots(rows, rows)])
+
+    def backward(self, gradient: Array, which: Array | slice = slice(None)) -> Array:
+        return gradient[:, :-1] + 2 * gradient[:, -1:] * self.features[which, :-1]
+
+
+class _SquaredQuery:
+    """``(2q, -1)``. The extra ``|q|²`` is the same for every answer, so it cancels in the hinge."""
+
+    def __init__(self, rows: Array) -> None:
+        self.features = np.column_stack([2 * rows, -np.ones_like(rows[:, 0])])
+
+    def backward(self, gradient: Array) -> Array:
+        return 2 * gradient[:, :-1]

@@ -1,85 +1,107 @@
-"""Find wrong answers for training pairs, without searching the whole space at every step."""
+"""Find wrong answers for training pairs, without searching the whole space at every step.
 
-from dataclasses import dataclass
+A batch ranks against a *pool*: some random rows of the space, plus the hardest negatives that its
+queries have met so far. Pools so become as hard as the whole space, whatever order it is in.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.rows import row_dots
+from ..._utils.hashing import fingerprints, pair_keys
 from ..._utils.types import Array
-from ...search._engine import top_k
+from ..._utils.validation import zero_rows
+from ...search import Index
+from ._loss import Objective
 
-FRESH = 4096  # rows of the space that a batch draws at random
-_REMEMBERED = 4  # hardest negatives that a query carries to its next batch
-_SPARE = 4  # extra depth of search, for the right answers among the hits
+_N_FRESH = 4096  # Random rows in a pool.
+_N_REMEMBERED = 4  # The hardest negatives that a query carries to its next pool.
+# A search goes this much deeper, since some hits are answers. Few words have more translations.
+_EXTRA_HITS = 4
+# A hit whose score is this close to the answer's, relatively, is the answer but for rounding.
+_ROUNDING = 1e-5
 
 
-def _keys(queries: Array, answers: Array) -> Array:
-    return 3 * queries + answers
+class Candidates(NamedTuple):
+    """The rows of a space that can be negatives: one copy of each, and no row of zeros."""
 
-
-@dataclass(frozen=True)
-class Negatives:
-    """The state of the search for wrong answers, in one direction.
-
-    A batch's pool is a random draw from the space, plus the hardest negatives that its queries
-    have met so far. Pools so become as hard as the whole space, whatever order it is in.
-    """
-
-    k: int
-    hard: bool
-    hashes: Array  # of each distinct query
-    query: Array  # of each pair, as a position in ``hashes``
-    known: Array  # the sorted keys of the pairs, which are never negatives
-    memory: Array  # for each query, rows of the space
+    rows: Array  # positions in the space, ascending
+    fingerprints: Array
 
     @classmethod
-    def of_pairs(cls, queries: Array, answers: Array, k: int, hard: bool) -> "Negatives":
-        """Start from the hashes of the two sides' paired rows."""
-        hashes, query = np.unique(queries, return_inverse=True)
-        memory = np.zeros((len(hashes), min(k, _REMEMBERED) * hard), np.intp)
-        return cls(k, hard, hashes, query, np.unique(_keys(queries, answers)), memory)
-
-    def draw(
-        self, batch: Array, space: Array, rng: np.random.Generator, fresh: int = FRESH
-    ) -> "Draw":
-        """A pool for the pairs ``batch``. ``space`` holds the hash of each row of the space."""
-        query = self.query[batch]
-        if len(space) <= fresh and self.hard:
-            pool = np.arange(len(space))
-        else:
-            size = fresh if self.hard else len(batch)
-            pool = np.union1d(rng.integers(len(space), size=size), self.memory[query])
-        return Draw(self, query, pool, space[pool], rng.spawn(1)[0])
+    def of(cls, space: Array) -> "Candidates":
+        """Find them among raw vectors."""
+        hashes = fingerprints(space)
+        rows = np.sort(np.unique(hashes, return_index=True)[1])
+        if len(rows) > 1:  # A lone row is every query's answer, and so never a negative.
+            rows = rows[~zero_rows(space)[rows]]
+        return cls(rows, hashes[rows])
 
 
 class Draw(NamedTuple):
-    """One batch's pool, as rows of the space."""
+    """One batch's pool. Drawing it is sequential, but `choose` can run on any thread."""
 
-    negatives: Negatives
-    query: Array
-    pool: Array
-    hashes: Array
+    pool: Array  # rows of the space
+    candidates: Array  # the same rows, as positions in `Candidates`
+    batch: Array
+    negatives: "Negatives"
     rng: np.random.Generator
 
-    def choose(self, queries: Array, pool: Array, right: Array) -> tuple[Array, Array]:
-        """Each query's wrong rows of the pool, and their scores; ``-inf`` if it has too few."""
-        k, known = self.negatives.k, self.negatives.known
-        if self.negatives.hard:
-            chosen, scores = top_k(queries, pool, k + _SPARE)
+    def choose(self, queries: Array, pool: Array, answer_scores: Array) -> tuple[Array, Array]:
+        """Each query's negatives in the mapped ``pool`` and their scores, as `hinge` wants them."""
+        objective = self.negatives.objective
+        if objective.negatives == "hard":
+            hits, scores = Index(pool, metric="dot").search(
+                queries, objective.n_negatives + _EXTRA_HITS
+            )
         else:
-            chosen = self.rng.integers(len(pool), size=(len(queries), k))
-            scores = np.column_stack([row_dots(queries, pool[rows]) for rows in chosen.T])
-        keys = _keys(self.negatives.hashes[self.query, None], self.hashes[chosen])
-        barred = known[np.searchsorted(known, keys).clip(max=len(known) - 1)] == keys
-        # A copy that differs in its last bits has another hash, but the same score.
-        barred |= np.abs(scores - right[:, None]) < 1e-5 * np.abs(right[:, None])
-        scores[barred] = -np.inf
-        order = np.argsort(barred, axis=1, kind="stable")[:, :k]
-        return np.take_along_axis(chosen, order, 1), np.take_along_axis(scores, order, 1)
+            hits = self.rng.integers(len(pool), size=(len(queries), objective.n_negatives))
+            scores = Index(pool, metric="dot").score_pairs(queries, hits)
+        answer_scores = answer_scores[:, np.newaxis]
+        is_answer = self.negatives.is_answer(self.batch, self.candidates[hits])
+        is_answer |= np.abs(scores - answer_scores) < _ROUNDING * np.abs(answer_scores)
+        scores[is_answer] = -np.inf
+        kept = np.argsort(is_answer, axis=1, kind="stable")[:, : objective.n_negatives]
+        return np.take_along_axis(hits, kept, 1), np.take_along_axis(scores, kept, 1)
 
-    def remember(self, chosen: Array) -> None:
+
+class Negatives:
+    """The state of the search for negatives in one direction, given the pairs' fingerprints."""
+
+    def __init__(
+        self, queries: Array, answers: Array, candidates: Candidates, objective: Objective
+    ) -> None:
+        self.candidates, self.objective = candidates, objective
+        self.query_fingerprints = queries
+        self.known_pairs = np.unique(pair_keys(queries, answers))
+        # Pairs that have the same query share a row of the memory.
+        distinct, self.memory_rows = np.unique(queries, return_inverse=True)
+        n_remembered = 0
+        if objective.negatives == "hard":
+            n_remembered = min(objective.n_negatives, _N_REMEMBERED)
+        self.memory = np.zeros((len(distinct), n_remembered), np.intp)
+
+    def draw(self, batch: Array, rng: np.random.Generator, n_fresh: int = _N_FRESH) -> Draw:
+        """A pool for the pairs at the positions ``batch``, with ``n_fresh`` random rows."""
+        n_candidates = len(self.candidates.rows)
+        if self.objective.negatives == "random":
+            drawn = np.unique(rng.integers(n_candidates, size=len(batch)))
+        elif n_candidates <= n_fresh:
+            drawn = np.arange(n_candidates)
+        else:
+            remembered = self.memory[self.memory_rows[batch]]
+            drawn = np.union1d(rng.integers(n_candidates, size=n_fresh), remembered)
+        return Draw(self.candidates.rows[drawn], drawn, batch, self, rng.spawn(1)[0])
+
+    def remember(self, draw: Draw, chosen: Array) -> None:
         """Carry the hardest of ``chosen`` over to each query's next pool."""
-        memory = self.negatives.memory
-        hardest = self.pool[chosen[:, : memory.shape[1]]]
-        memory[self.query, : hardest.shape[1]] = hardest
+        hardest = draw.candidates[chosen[:, : self.memory.shape[1]]]
+        self.memory[self.memory_rows[draw.batch], : hardest.shape[1]] = hardest
+
+    def is_answer(self, batch: Array, candidates: Array) -> Array:
+        """Which of each query's ``candidates`` are paired with it anywhere in the training data."""
+        keys = pair_keys(
+            self.query_fingerprints[batch, np.newaxis], self.candidates.fingerprints[candidates]
+        )
+        places = np.searchsorted(self.known_pairs, keys)
+        return self.known_pairs.take(places, mode="clip") == keys

@@ -1,127 +1,134 @@
-"""Train a pair of linear maps on the ranking loss."""
+"""Stochastic gradient descent on the ranking loss, for a map on each side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.hashing import fingerprints
-from ..._utils.parallel import blocks, thread_map
+from ..._utils.parallel import thread_map
 from ..._utils.types import Array
-from ._loss import Adam, Objective, hinge
+from ._data import TrainingSet
+from ._loss import Objective, hinge
 from ._negatives import Draw, Negatives
-
-BATCH = 768  # pairs that share a pool of negatives, and a thread
-_PATIENCE = 10  # steps over which the loss must be flat
-
-
-class Side(NamedTuple):
-    """One side's raw rows and their hashes. Rows are normalised only when they are drawn."""
-
-    paired: Array
-    paired_hashes: Array
-    space: Array
-    space_hashes: Array
-    normalize: Callable[[Array], Array]
-    scale: float
-
-    @classmethod
-    def of(cls, paired: Array, space: Array | None, normalize: Callable[[Array], Array]) -> "Side":
-        """Without a space, the distinct paired rows are one."""
-        hashes = fingerprints(paired)
-        if space is None:
-            space_hashes, first = np.unique(hashes, return_index=True)
-            space, space_hashes = (
-                (paired, hashes) if len(first) == len(paired) else (paired[first], space_hashes)
-            )
-        else:
-            space_hashes = fingerprints(space)
-        sample = normalize(paired[:: len(paired) // 2000 + 1]).astype(np.float64)
-        scale = float(np.linalg.norm(sample) / np.sqrt(len(sample))) or 1.0
-        return cls(paired, hashes, space, space_hashes, normalize, scale)
-
-    def prepare(self, rows: Array) -> Array:
-        """Raw rows, normalised, as float32 of about unit length."""
-        return (self.normalize(rows) * (1 / self.scale)).astype(np.float32, copy=False)
+from ._optimizer import Adam, drop_out
+from ._schedule import batches_per_step, is_reverse_batch, shuffled_batches
 
 
-def batches(rows: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Shuffled passes over ``rows``, without end."""
-    while True:
-        order = rng.permutation(rows)
-        yield from (order[part] for part in blocks(len(rows), BATCH))
+class Maps(NamedTuple):
+    """A matrix for each side's prepared rows. ``target=None`` leaves the targets as they are."""
+
+    source: Array
+    target: Array | None
+
+    def copy(self) -> "Maps":
+        """New arrays, in the precision of training."""
+        target = None if self.target is None else self.target.astype(np.float32)
+        return Maps(self.source.astype(np.float32), target)
+
+    def scaled(self, source_factor: float, target_factor: float) -> "Maps":
+        """Each map multiplied by its factor."""
+        target = None if self.target is None else target_factor * self.target
+        return Maps(source_factor * self.source, target)
+
+    def towards(self, other: "Maps", share: float) -> "Maps":
+        """The maps that lie ``share`` of the way from these to ``other``."""
+        source = self.source + share * (other.source - self.source)
+        if self.target is None:
+            return Maps(source, None)
+        return Maps(source, self.target + share * (other.target - self.target))
 
 
-def drop_out(rows: Array, share: float, rng: np.random.Generator) -> Array:
-    """``rows`` with a random ``share`` of the entries zeroed, and the same expected value."""
-    if not share:
-        return rows
-    return rows * (rng.random(rows.shape, np.float32) >= share) / np.float32(1 - share)
+def apply_map(rows: Array, matrix: Array | None) -> Array:
+    """``rows @ matrix``, where None stands for the identity."""
+    return rows if matrix is None else rows @ matrix
+
+
+class _Batch(NamedTuple):
+    draw: Draw
+    reverse: bool  # whether the targets are the queries
+
+
+class _BatchResult(NamedTuple):
+    loss: float
+    chosen: Array
+    source_gradient: Array | None
+    target_gradient: Array | None
 
 
 def descend(
-    maps: Sequence[Array],
-    sides: Sequence[Side],
-    rows: Array,
+    maps: Maps,
+    data: TrainingSet,
     objective: Objective,
-    rates: Array,
+    rates: Sequence[float],
     rng: np.random.Generator,
 ) -> Iterator[float]:
-    """Take a step on the pairs ``rows`` at each of ``rates``, and yield its loss.
+    """Change ``maps`` in place by one step for each of ``rates``, and yield each step's loss.
 
-    A rate is a share of a typical entry of a map that keeps lengths.
-    ``maps`` change in place. If there is only a source map, the target side stays as it is.
+    A rate is a share of a typical entry of a map that keeps lengths. Random numbers are drawn and
+    gradients are added in the order of the batches, so the number of threads changes nothing.
     """
-    batches_a_step = 2 * min(round(max(len(rows) / 15_000, 1)), 8)
-    optimisers = [Adam(matrix) for matrix in maps]
-    hashes = [side.paired_hashes for side in sides]
-    searches = [
-        Negatives.of_pairs(hashes[asks], hashes[1 - asks], objective.n_negatives, objective.hard)
-        for asks in (0, 1)
-    ]
-
-    def mapped(side: int, block: Array) -> Array:
-        return block @ maps[side] if side < len(maps) else block
-
-    def differentiate(task: tuple[int, Array, Draw]) -> tuple[float, Array, dict[int, Array]]:
-        asks, batch, draw = task
-        here, there = sides[asks], sides[1 - asks]
-        queries = drop_out(here.prepare(here.paired[batch]), objective.dropout, draw.rng)
-        answers, pool = there.prepare(there.paired[batch]), there.prepare(there.space[draw.pool])
-        found = hinge(
-            mapped(asks, queries),
-            mapped(1 - asks, answers),
-            mapped(1 - asks, pool),
-            draw.choose,
-            objective,
-            train_pool=1 - asks < len(maps),
-        )
-        gradients = {asks: queries.T @ found.queries}
-        if found.pool is not None:
-            gradients[1 - asks] = answers.T @ found.answers + pool[found.used].T @ found.pool
-        return found.loss, found.chosen, gradients
-
-    stream = enumerate(batches(rows, rng))
-    for rate in rates.tolist():
-        tasks = []
-        for number, batch in islice(stream, batches_a_step):
-            share = objective.reverse_share
-            asks = int((number + 1) * share) - int(number * share)
-            tasks.append(
-                (asks, batch, searches[asks].draw(batch, sides[1 - asks].space_hashes, rng))
-            )
-        losses, chosen, gradients = zip(*thread_map(differentiate, tasks), strict=True)
-        for (_, _, draw), hardest in zip(tasks, chosen, strict=True):
-            draw.remember(hardest)
-        for side, optimiser in enumerate(optimisers):
-            optimiser.step(
-                np.mean([gradient[side] for gradient in gradients], axis=0),
-                rate / len(maps[side]) ** 0.5,
-            )
+    source_optimizer = Adam(maps.source)
+    target_optimizer = None if maps.target is None else Adam(maps.target)
+    batches = _draw_batches(data, objective, rng)
+    for rate in rates:
+        step = list(islice(batches, batches_per_step(data.n_pairs)))
+        results = thread_map(partial(_differentiate, maps, data, objective), step)
+        losses, chosen, source_gradients, target_gradients = zip(*results, strict=True)
+        for (draw, _), hardest in zip(step, chosen, strict=True):
+            draw.negatives.remember(draw, hardest)
+        _update(source_optimizer, source_gradients, rate)
+        if target_optimizer is not None:
+            _update(target_optimizer, target_gradients, rate)
         yield float(np.mean(losses))
 
 
-def is_flat(losses: Sequence[float], tol: float) -> bool:
-    """Whether the loss has stopped moving."""
-    return len(losses) >= _PATIENCE and bool(np.ptp(losses[-_PATIENCE:]) < tol)
+def _update(optimizer: Adam, gradients: Sequence[Array], rate: float) -> None:
+    typical_entry = len(optimizer.value) ** -0.5
+    optimizer.step(sum(gradients[1:], gradients[0]) / len(gradients), rate * typical_entry)
+
+
+def _draw_batches(
+    data: TrainingSet, objective: Objective, rng: np.random.Generator
+) -> Iterator[_Batch]:
+    source, target = data.source, data.target
+    wrong_targets = Negatives(
+        source.fingerprints, target.fingerprints, target.candidates, objective
+    )
+    wrong_sources = Negatives(
+        target.fingerprints, source.fingerprints, source.candidates, objective
+    )
+    for number, rows in enumerate(shuffled_batches(np.arange(len(data.weights)), rng)):
+        reverse = is_reverse_batch(number, objective.reverse_share)
+        negatives = wrong_sources if reverse else wrong_targets
+        yield _Batch(negatives.draw(rows, rng), reverse)
+
+
+def _differentiate(
+    maps: Maps, data: TrainingSet, objective: Objective, batch: _Batch
+) -> _BatchResult:
+    """One batch's loss, and its gradient by each map."""
+    draw = batch.draw
+    sides = [(data.source, maps.source), (data.target, maps.target)]
+    (asking, query_map), (answering, answer_map) = reversed(sides) if batch.reverse else sides
+    queries = drop_out(asking.prepare(asking.paired[draw.batch]), objective.dropout, draw.rng)
+    answers = answering.prepare(answering.paired[draw.batch])
+    pool = answering.prepare(answering.space[draw.pool])
+    gradients = hinge(
+        apply_map(queries, query_map),
+        apply_map(answers, answer_map),
+        apply_map(pool, answer_map),
+        draw.choose,
+        objective,
+        data.weights[draw.batch],
+        train_pool=answer_map is not None,
+    )
+    by_query_map = by_answer_map = None
+    if query_map is not None:
+        by_query_map = queries.T @ gradients.queries
+    if gradients.pool is not None:
+        by_answer_map = answers.T @ gradients.answers + pool[gradients.used].T @ gradients.pool
+    if batch.reverse:
+        return _BatchResult(gradients.loss, gradients.chosen, by_answer_map, by_query_map)
+    return _BatchResult(gradients.loss, gradients.chosen, by_query_map, by_answer_map)

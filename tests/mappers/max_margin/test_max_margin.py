@@ -7,7 +7,7 @@ from skcrossmap._utils.hashing import fingerprints
 from skcrossmap._utils.rows import unit
 from skcrossmap.datasets import load_sample, make_spaces
 from skcrossmap.mappers.max_margin._loss import LOSSES, Objective, hinge
-from skcrossmap.mappers.max_margin._negatives import Negatives
+from skcrossmap.mappers.max_margin._negatives import Candidates, Negatives
 from skcrossmap.search import nearest
 
 PAPER = {
@@ -36,7 +36,11 @@ def small_loss(loss):
         scores[0, 0] = -np.inf
         return chosen, scores
 
-    return arrays, chosen, lambda: hinge(*arrays, choose, Objective(loss, 0.4, 0.1, 3, True, 0, 0))
+    return (
+        arrays,
+        chosen,
+        lambda: hinge(*arrays, choose, Objective(loss, 0.4, 0.1, 3, "hard", 0, 0)),
+    )
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -66,27 +70,31 @@ def test_the_loss_is_the_hinge_of_its_distance(loss):
     assert evaluate().loss == pytest.approx(terms.mean())
 
 
-@pytest.mark.parametrize("hard", [True, False])
-def test_a_known_translation_or_its_copy_is_never_a_negative(hard):
+def negatives_for(X, y, space, n_negatives, kind="hard"):
+    objective = Objective("cosine", 0.4, 0.1, n_negatives, kind, 0, 0)
+    return Negatives(fingerprints(X), fingerprints(y), Candidates.of(space), objective)
+
+
+@pytest.mark.parametrize("kind", ["hard", "random"])
+def test_a_known_translation_its_copy_or_a_zero_row_is_never_a_negative(kind):
     rng = np.random.default_rng(0)
     space = unit(rng.standard_normal((12, 5)))
-    space[2], space[3] = space[0], space[1]
+    space[2], space[3], space[4] = space[0], space[1], 0
     X, y = space[[0] * 50] + 0.01, space[[0, 1] * 25]
-    negatives = Negatives.of_pairs(fingerprints(X), fingerprints(y), 12, hard)
-    draw = negatives.draw(np.arange(50), fingerprints(space), rng)
+    draw = negatives_for(X, y, space, 12, kind).draw(np.arange(50), rng)
     chosen, scores = draw.choose(X, space[draw.pool], np.vecdot(X, y))
-    assert set(draw.pool[chosen[np.isfinite(scores)]]) == set(draw.pool) - {0, 1, 2, 3}
+    assert set(draw.pool[chosen[np.isfinite(scores)]]) == set(range(5, 12))
 
 
 def test_pools_come_to_hold_the_hardest_negative_of_a_large_space():
     rng = np.random.default_rng(0)
     space, X = unit(rng.standard_normal((20_000, 8))), unit(rng.standard_normal((40, 8)))
-    negatives = Negatives.of_pairs(fingerprints(X), fingerprints(-X), 10, True)
+    negatives = negatives_for(X, -X, space, 10)
     for _ in range(60):
-        draw = negatives.draw(np.arange(40), fingerprints(space), rng)
-        draw.remember(draw.choose(X, space[draw.pool], -np.ones(40))[0])
+        draw = negatives.draw(np.arange(40), rng)
+        negatives.remember(draw, draw.choose(X, space[draw.pool], -np.ones(40))[0])
     assert len(draw.pool) < len(space) / 4
-    assert_array_equal(negatives.memory[negatives.query, 0], nearest(X, space)[0].ravel())
+    assert_array_equal(negatives.memory[negatives.memory_rows, 0], nearest(X, space)[0].ravel())
 
 
 def test_the_papers_objective_learns_from_scratch():

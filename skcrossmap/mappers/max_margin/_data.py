@@ -1,0 +1,74 @@
+"""The training pairs, in the form that the solver reads."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._utils.hashing import pair_keys
+from ..._utils.types import Array
+from ...base import Pairs
+from ...preprocessing import VectorNormalizer
+from ._negatives import Candidates
+
+# Rows from which the typical length is estimated. It need only be roughly right.
+_LENGTH_SAMPLE = 2000
+
+
+def merge_repeats(pairs: Pairs) -> Pairs:
+    """One weighted copy of each pair, in an order that does not depend on the order given.
+
+    A fit on the result cannot tell a weight of two from a pair that was written twice.
+    """
+    keys = pair_keys(pairs.source_fingerprints, pairs.target_fingerprints)
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    weights = np.bincount(copy_of, pairs.weights).astype(np.float64)
+    # Unlike the order of the hashes, that of the first columns survives a change of units.
+    order = np.lexsort((pairs.y[first, 0], pairs.X[first, 0]))
+    return replace(pairs.take(first[order]), weights=weights[order])
+
+
+class Side(NamedTuple):
+    """The raw rows of the sources, or of the targets. They are prepared only when drawn."""
+
+    paired: Array
+    fingerprints: Array  # of the paired rows
+    space: Array
+    candidates: Candidates
+    normalizer: VectorNormalizer
+    scale: float  # the typical length of a normalised row
+
+    @classmethod
+    def of(
+        cls, paired: Array, fingerprints: Array, space: Array | None, normalizer: VectorNormalizer
+    ) -> "Side":
+        """Without a space, negatives come from the paired rows."""
+        if space is None:
+            space = paired
+        stride = len(paired) // _LENGTH_SAMPLE + 1
+        sample = normalizer.transform_block(paired[::stride]).astype(np.float64)
+        scale = float(np.linalg.norm(sample) / np.sqrt(len(sample))) or 1.0
+        return cls(paired, fingerprints, space, Candidates.of(space), normalizer, scale)
+
+    def prepare(self, rows: Array) -> Array:
+        """Raw rows, normalised, as float32 of about length one."""
+        scaled = self.normalizer.transform_block(rows) * (1 / self.scale)
+        return scaled.astype(np.float32, copy=False)
+
+
+class TrainingSet(NamedTuple):
+    """Distinct pairs, with the spaces that their negatives come from."""
+
+    source: Side
+    target: Side
+    weights: Array  # They average one.
+    n_pairs: float  # with near copies counted once
+
+    def take(self, rows: Array) -> "TrainingSet":
+        """The pairs of the mask ``rows``, with the same spaces."""
+        source, target = (
+            side._replace(paired=side.paired[rows], fingerprints=side.fingerprints[rows])
+            for side in (self.source, self.target)
+        )
+        weights = self.weights[rows]
+        return TrainingSet(source, target, weights / weights.mean(), self.n_pairs * rows.mean())
