@@ -5,7 +5,7 @@ from .closed_form import CCAMapper, LeastSquaresMapper, MultiStepMapper, Orthogo
 from .index._estimator import IndexMapper
 from .linear import LinearMapper as LinearMapper
 from .local._estimator import LocallyLinearMapper
-from .max_margin._estimator import MaxMarginMapper
+from .max_margin import MaxMarginMapper
 from .self_learning._estimator import SelfLearningMapper
 
 # The methods that work with no argument and can be saved. Each gets the common tests.

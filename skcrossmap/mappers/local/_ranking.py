@@ -14,9 +14,10 @@ from ...base import Pairs
 from ...metrics._ranks import Pool
 from .._holdout import choose_strength, hold_out, sample_rows
 from ..max_margin._estimator import MaxMarginMapper
-from ..max_margin._loss import Adam, Objective, hinge
-from ..max_margin._negatives import FRESH, Negatives
-from ..max_margin._training import batches, drop_out
+from ..max_margin._loss import Objective, hinge
+from ..max_margin._negatives import Negatives
+from ..max_margin._optimizer import Adam, drop_out
+from ..max_margin._schedule import shuffled_batches as batches
 from ._neighborhoods import Blend
 
 _STEPS = 6  # of each neighbourhood in a round
@@ -56,7 +57,7 @@ def train_round(shared: Shared, corrections: Array, learner: Learner, rates: Arr
     others = Blend(blend.anchors, blend.weights * (blend.anchors != anchor))
     rest = x @ shared.global_map + others.apply(x, corrections)
     for decay, batch in zip(rates.tolist(), batches(np.arange(len(rows)), rng), strict=False):
-        draw = negatives.draw(batch, shared.space_hashes, rng, 2 * FRESH)
+        draw = negatives.draw(batch, shared.space_hashes, rng)
         inputs = drop_out(own[batch], objective.dropout, rng)
         found = hinge(
             rest[batch] + inputs @ optimiser.value,
