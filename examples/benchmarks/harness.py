@@ -99,6 +99,11 @@ def clock(seconds):
     return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
 
 
+def versus(work, ours, other, theirs):
+    ratio = f"{theirs / ours:.3g}x faster" if theirs > ours else f"{ours / theirs:.3g}x its time"
+    return work, clock(ours), other, clock(theirs), ratio
+
+
 def table(columns, *jobs):
     """Print the rows that the chosen jobs yield."""
     jobs = [job for job in jobs if re.search(os.environ["BENCH_ONLY"], job.__name__)]

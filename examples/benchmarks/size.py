@@ -3,10 +3,9 @@
 from functools import partial
 
 import numpy as np
-from harness import SCRATCH, SKCROSSMAP, clock, command, product, table, timed, traced
+from harness import clock, product, table, timed, traced
 
 import skcrossmap as sk
-from skcrossmap.io import load_embeddings, save_embeddings, save_mapper
 from skcrossmap.search import CSLS, nearest
 
 SIZES = [(2000, 300), (200_000, 300), (2_000_000, 300), (50_000, 1024), (50_000, 3072)]
@@ -55,27 +54,5 @@ def training():
         yield f"{n:,} x {width:,}", cell(fit)
 
 
-def streams():
-    for n, width in SIZES[:3]:
-        X, y = planted(n, width)
-        save_mapper(sk.OrthogonalMapper().fit(X[:2000], y[:2000]), SCRATCH / "map.npz")
-        words, cells = sk.Embeddings(map("w{}".format, range(n)), X.round(4)), []
-        for suffix in "vec", "npy":
-            source, output = SCRATCH / f"in.{suffix}", SCRATCH / f"out.{suffix}"
-            save_embeddings(words, source)
-            cells.append(cell(partial(load_embeddings, source)))
-            _, seconds, peak = command(
-                *SKCROSSMAP, "transform", SCRATCH / "map.npz", source, output
-            )
-            cells.append(f"{clock(seconds)}, {1000 * peak:.0f} MB resident")
-            source.unlink()
-            output.unlink()
-        yield f"{n:,} x {width:,}", *cells
-
-
 table(["Words", "Multi-step fit on half", "`transform`", "Bare GEMM", "`nearest`", "CSLS"], arrays)
 table(["Pairs", "Max-margin fit"], training)
-table(
-    ["Words", "Read text", "`skcrossmap transform`", "Read `.npy`", "`skcrossmap transform`"],
-    streams,
-)

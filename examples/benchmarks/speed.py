@@ -5,11 +5,8 @@ from functools import cache, partial
 
 import faiss
 import numpy as np
-from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 from harness import (
-    DATA,
-    SCRATCH,
     SKCROSSMAP,
     best,
     clock,
@@ -20,6 +17,7 @@ from harness import (
     table,
     task,
     timed,
+    versus,
 )
 from scipy.linalg import orthogonal_procrustes
 from sklearn.cross_decomposition import CCA
@@ -31,14 +29,8 @@ from threadpoolctl import threadpool_limits
 
 import skcrossmap as sk
 from skcrossmap.evaluation import analogy_accuracy, word_similarity
-from skcrossmap.io import load_embeddings, save_embeddings
 from skcrossmap.metrics import retrieval_scorer
 from skcrossmap.search import CSLS, InvertedSoftmax, nearest
-
-
-def versus(work, ours, other, theirs):
-    ratio = f"{theirs / ours:.3g}x faster" if theirs > ours else f"{ours / theirs:.3g}x its time"
-    return work, clock(ours), other, clock(theirs), ratio
 
 
 @cache
@@ -55,29 +47,6 @@ def start_up():
     ours, theirs = (min(command(*words)[1] for _ in range(3)) for words in runs)
     yield versus("`skcrossmap --help`", ours, "`import sklearn`", theirs)
     yield "`skcrossmap demo`", clock(command(*SKCROSSMAP, "demo")[1]), "", "", ""
-
-
-def files():
-    path, binary, text = DATA / "de.vec", SCRATCH / "de.bin", SCRATCH / "de.vec"
-    columns = {"skiprows": 1, "usecols": range(1, 301), "comments": None, "encoding": "utf-8"}
-    ours, numpy = best(
-        partial(load_embeddings, path), partial(np.loadtxt, path, "f", **columns), repeat=2
-    )
-    keyed, gensim = timed(partial(KeyedVectors.load_word2vec_format, path))
-    yield versus("read de.vec", ours, "`numpy.loadtxt`", numpy)
-    yield versus("", ours, "gensim", gensim)
-    save_embeddings(space("de"), binary)
-    ours, gensim = best(
-        partial(load_embeddings, binary),
-        partial(KeyedVectors.load_word2vec_format, binary, binary=True),
-    )
-    yield versus("read it as binary", ours, "gensim", gensim)
-    ours, gensim = best(
-        partial(save_embeddings, space("de"), text),
-        partial(keyed.save_word2vec_format, text),
-        repeat=1,
-    )
-    yield versus("write it as text", ours, "gensim", gensim)
 
 
 def closed_forms():
@@ -196,5 +165,5 @@ def local_stage():
     yield versus("local stage, MUSE, 3 rounds, `n_jobs=2`", two, "`n_jobs=1`", one)
 
 
-jobs = start_up, files, closed_forms, search, many_words, one_word, word_tests, transform
+jobs = start_up, closed_forms, search, many_words, one_word, word_tests, transform
 table(["Work", "Ours", "Beside", "Its time", "Ratio"], *jobs, grid_search, local_stage)

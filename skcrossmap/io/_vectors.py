@@ -42,7 +42,7 @@ def _read_with_words(
     path: PathLike, encoding: str, options: ReadOptions, words: PathLike | Iterable[str]
 ) -> Block:
     """Bare rows, named by a list or by a file. ``options.id_column`` refers to that file."""
-    id_column = False if side_files(path) or options.id_column is False else None
+    id_column: IdColumn = False if side_files(path) or options.id_column is False else None
     rows, n_rows = read_vectors(path, encoding, options._replace(id_column=id_column))
     if rows.words:
         raise ValueError(f"words= is for vectors without words, but {path} holds its own.")

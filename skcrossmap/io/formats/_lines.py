@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
+import numpy as np
+
 from ..._utils.parallel import thread_imap
 from .._atomic import PathLike
 from .._streams import refusal
@@ -14,7 +16,8 @@ from ._limits import MAX_LINE, MAX_THREADS
 
 Lines: TypeAlias = list[tuple[int, bytes]]  # Each line, with its number in the file.
 
-_CHUNKS_IN_A_BATCH = 16  # 2 MiB of text, which is about one block of numbers
+_CHUNKS_IN_A_BATCH = 8  # 1 MiB, which was read fastest of the sizes from 256 KiB to 8 MiB
+_REUSED_BYTES = 2**23  # more than the temporary arrays of a batch take
 
 
 class BadRow(Exception):
@@ -92,4 +95,7 @@ def parse_lines(
         parse_batch(batch[half:])
         raise refusal(path, cause, batch[0][0])
 
+    # glibc hands freed memory back to the system above twice the largest array freed so far (see
+    # mallopt). Freeing one large array, untouched, lets each batch reuse the last one's pages.
+    np.empty(_REUSED_BYTES, np.uint8)
     return thread_imap(parse_batch, _up_to(batches, limit) if limit else batches, MAX_THREADS)

@@ -1,5 +1,6 @@
 """Convert between text and arrays of numbers: pyarrow parses them, and orjson prints them."""
 
+import io
 import re
 from typing import Any
 
@@ -38,17 +39,17 @@ def parsed_type(dtype: np.dtype[Any]) -> Any:
 
 
 def parse_numbers(rows: list[bytes], width: int, dtype: np.dtype[Any]) -> Array | None:
-    """The numbers, or None unless every row is ``width`` finite numbers between spaces."""
+    """The numbers, or None unless every row is ``width`` finite numbers between spaces or tabs."""
     import pyarrow as pa
 
     # Cut the text wherever a space meets another character. The pieces are then a number, a gap,
     # a number and so on, and the cuts are the offsets of an Arrow array of them, with no copy.
-    text = b" ".join([b"", *rows, b""])
-    is_space = np.frombuffer(text, np.uint8) == ord(" ")
-    cuts = np.flatnonzero(is_space[1:] != is_space[:-1]).astype(np.int32) + 1
+    padded = np.frombuffer(b" ".join([b"", *rows, b""]).replace(b"\t", b" "), np.uint8)
+    text, is_space = padded[1:], padded == ord(" ")
+    cuts = np.flatnonzero(is_space[1:] != is_space[:-1]).astype(np.int64, copy=False)
 
-    row_ends = np.cumsum([len(row) + 1 for row in rows], dtype=np.int32)
-    cuts_in_each_row = np.diff(np.searchsorted(cuts, row_ends, "right"), prepend=0)
+    row_ends = np.cumsum([len(row) + 1 for row in rows])
+    cuts_in_each_row = np.diff(np.searchsorted(cuts, row_ends), prepend=0)
     if (cuts_in_each_row != 2 * width).any():
         return None
 
@@ -56,7 +57,8 @@ def parse_numbers(rows: list[bytes], width: int, dtype: np.dtype[Any]) -> Array 
     gaps_are_null = bytes([0b01010101]) * (n_pieces // 8 + 1)  # Arrow's validity bitmap
     buffers = [pa.py_buffer(data) for data in (gaps_are_null, cuts, text)]
     try:
-        parsed = pa.Array.from_buffers(pa.binary(), n_pieces, buffers).cast(parsed_type(dtype))
+        pieces = pa.Array.from_buffers(pa.large_binary(), n_pieces, buffers)
+        parsed = pieces.cast(parsed_type(dtype))
     except pa.ArrowInvalid:
         return None
     numbers = np.frombuffer(parsed.buffers()[1], f"f{parsed.type.byte_width}", n_pieces)[::2]
@@ -80,6 +82,6 @@ def number_fault(fields: list[bytes], dtype: np.dtype[Any]) -> str | None:
 def format_numbers(vectors: Array, separator: bytes) -> list[bytes]:
     """Each row as text, every number with the fewest digits that read back as the same number."""
     text = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
-    if separator != b",":
-        text = text.replace(b",", separator)
-    return [row[2:] for row in text.split(b"]")[:-2]]  # "[[1,2],[3,4]]": two signs open each row.
+    # "[[1,2],[3,4]]" becomes the lines "[[1 2", " [3 4" and "", so two signs open each row.
+    lines = io.BytesIO(text.translate(bytes.maketrans(b",]", separator + b"\n"))).readlines()
+    return [line[2:-1] for line in lines[:-1]]

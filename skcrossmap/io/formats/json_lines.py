@@ -126,7 +126,9 @@ class JsonLines(VectorFormat):
         vector_names = [names[i] for i in choice.vector]
         if columns[choice.vector[0]].kind is Kind.VECTOR:
             types = {vector_names[0]: pa.list_(parsed_type(dtype))}
-            width = len(next(filter(_is_vector, values[choice.vector[0]])))
+            width = next(
+                len(value) for value in values[choice.vector[0]] if value and _is_vector(value)
+            )
         else:
             types = dict.fromkeys(vector_names, parsed_type(dtype))
             width = len(vector_names)

@@ -24,6 +24,7 @@ from ._words import encode_words
 
 HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r*\n|\r|\Z)")
 
+_TAB = ord("\t")  # Bytes are searched several times as fast for a number as for bytes.
 _SAMPLE_ROWS = 100  # The layout of a file without a header is judged from so many rows.
 
 # What in a word would not read back the same: a tab or a line break, a space at either end, a
@@ -86,10 +87,10 @@ class _Rows(NamedTuple):
     def _divide_at_first_gap(self, line: bytes) -> tuple[bytes, bytes]:
         """The word and the numbers of an ordinary line."""
         if not self.has_words:
-            return b"", line.strip().replace(b"\t", b" ")
+            return b"", line.strip()
         line = line.rstrip()
-        word, _, numbers = line.partition(b"\t" if b"\t" in line else b" ")
-        return word.strip(b" "), numbers.replace(b"\t", b" ")
+        word, _, numbers = line.partition(b"\t" if _TAB in line else b" ")
+        return word.strip(b" "), numbers
 
     def _divide_from_the_end(self, line: bytes) -> tuple[bytes, bytes]:
         """The same for any line: its word may hold spaces, and it may be indented."""
