@@ -20,7 +20,7 @@ _FLAGS = {
     "device=": "--device",
 }
 # A keyword stands alone, or before a quoted value.
-_KEYWORD = re.compile(r"(?<=[ (])[a-z_]+=(True|False)?(?=[ ,.:;)']|$)")
+_KEYWORD = re.compile(r"(?<![^ (])[a-z_]+=(True|False)?(?=[ ,.:;)']|$)")
 
 
 def prepare_streams() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..mappers import (
     CCAMapper,
+    IndexMapper,
     LeastSquaresMapper,
     LocallyLinearMapper,
     MaxMarginMapper,
@@ -15,6 +16,7 @@ from ..mappers import (
 
 METHODS: dict[str, Any] = {
     "cca": CCAMapper,
+    "index": IndexMapper,
     "least-squares": LeastSquaresMapper,
     "locally-linear": LocallyLinearMapper,
     "max-margin": MaxMarginMapper,

@@ -18,4 +18,4 @@ def add_options(parser: ArgumentParser) -> None:
     add_translator_options(parser)
     add_dictionary_options(parser)
     add_vector_options(parser)
-    add_shared(parser, "--per-word", "--breakdown", "-k", "--json")
+    add_shared(parser, "--per-word", "--breakdown", "--metric", "-k", "--json")

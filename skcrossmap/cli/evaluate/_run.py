@@ -26,6 +26,7 @@ def run(args: Namespace) -> None:
 
 
 def _evaluate_words(args: Namespace) -> None:
+    refuse_options(args, ["--metric"], "is for rows without words: translations rank by cosine")
     if args.per_word:
         inputs = args.map, args.source, args.target, args.dictionary, *(args.word_lists or ())
         check_outputs([args.per_word], inputs)
@@ -51,6 +52,6 @@ def _evaluate_rows(args: Namespace) -> None:
     pairs = read_rows(args, "--dictionary FILE")
     check_files(args, mapper, pairs.source, pairs.target)
     report = evaluate_migration(
-        mapper or _NoMap(), pairs.source, pairs.target, k=args.k
+        mapper or _NoMap(), pairs.source, pairs.target, k=args.k, metric=args.metric
     )
     show(args, report.to_dict() | unmatched_counts(pairs), report)

@@ -16,8 +16,8 @@ def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--method",
-        help="max-margin (the default for words), least-squares (the default for rows without words), "
-        "locally-linear, multi-step, cca or orthogonal",
+        help="max-margin (the default for words), index (the default for rows without words), "
+        "locally-linear, multi-step, cca, orthogonal or least-squares",
     )
     add(
         "--param",
@@ -51,4 +51,7 @@ def add_options(parser: ArgumentParser) -> None:
 
     rows = parser.add_argument_group("for rows without words")
     add = rows.add_argument
+    add("--source-queries", metavar="FILE", help="typical queries, under the source model")
+    add("--target-queries", metavar="FILE", help="and under the target model; either may be alone")
     add("--shared", action="store_true", help="export the shared space, not target coordinates")
+    add_shared(rows, "--metric")

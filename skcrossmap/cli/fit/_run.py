@@ -8,6 +8,7 @@ from ._rows import fit_rows
 from ._words import fit_words
 
 _FOR_WORDS = ["--self-learning", "--test", "--device", "--word-lists"]
+_FOR_ROWS = ["--source-queries", "--target-queries", "--metric"]
 
 
 def run(args: Namespace) -> None:
@@ -15,7 +16,9 @@ def run(args: Namespace) -> None:
     with_words = bool(args.dictionary or args.seed_words)
     if args.dictionary and args.seed_words:
         raise ValueError("give --dictionary or --seed-words, not both.")
-    if not with_words:
+    if with_words:
+        refuse_options(args, _FOR_ROWS, "is for rows without words")
+    else:
         refuse_options(args, _FOR_WORDS, "would need --dictionary FILE or --seed-words")
     if not (args.self_learning or args.seed_words):
         refuse_options(args, ["--induced"], "needs --self-learning")
@@ -23,6 +26,7 @@ def run(args: Namespace) -> None:
         refuse_options(args, ["--per-word", "--breakdown"], "needs --test FILE")
 
     inputs = [args.source, args.target, args.dictionary, args.test, *(args.word_lists or ())]
+    inputs += [args.source_queries, args.target_queries]
     outputs = [args.output, args.induced, args.per_word, *(args.export or ())]
     require_readable(*inputs)
     check_outputs(outputs, inputs)
