@@ -18,8 +18,8 @@ from .._utils.inputs import unwrap_vectors
 from .._utils.parameters import Rule, check_parameters
 from .._utils.rows import float_type
 from .._utils.types import Array
-from .._utils.validation import check_weights, require_finite
-from ..metrics._ranks import Pool, precision
+from .._utils.validation import check_weights, require_finite, zero_rows
+from ..metrics._ranks import Pool, keep_pairs, precision
 from ._pairs import Pairs, check_same_words
 from ._spaces import check_space
 
@@ -163,7 +163,7 @@ class BaseMapper(
         """Measure precision@1 by cosine, among the distinct rows of ``y``.
 
         Equal rows of ``X`` are one query, and any of its translations counts. A tie with a wrong
-        row is a miss.
+        row is a miss. Pairs with a row of zeros, which stands for no vector, are left out.
 
         Parameters
         ----------
@@ -180,6 +180,10 @@ class BaseMapper(
         mapped, targets = np.asarray(self.transform(X)), self.validate_target(y)
         check_consistent_length(mapped, targets)
         sources = np.asarray(unwrap_vectors(X), mapped.dtype)
+        present = ~(zero_rows(sources) | zero_rows(targets))
+        sample_weight, sources, targets, mapped = keep_pairs(
+            present, sample_weight, sources, targets, mapped
+        )
         ranks = Pool().rank(
             sources, targets, mapped, lambda rows: np.asarray(self.transform_target(rows))
         )

@@ -5,6 +5,7 @@ through *sketches*, a few fixed random projections, which is far cheaper than co
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -93,9 +94,14 @@ def count_pairs(pairs: Pairs) -> float:
 
 def sketch(rows: Array) -> Array:
     """Fixed random projections of the rows, in float64."""
-    # Saved maps can hold sketches, and RandomState's stream is frozen across NumPy releases.
-    directions = np.random.RandomState(0).standard_normal((rows.shape[1], SKETCH_WIDTH))
+    directions = _directions(rows.shape[1])
     return map_rows(lambda block: block @ directions, rows)
+
+
+@lru_cache(maxsize=8)
+def _directions(width: int) -> Array:
+    # Saved maps can hold sketches, and RandomState's stream is frozen across NumPy releases.
+    return np.random.RandomState(0).standard_normal((width, SKETCH_WIDTH))
 
 
 def near_copies(white: Array) -> Array:

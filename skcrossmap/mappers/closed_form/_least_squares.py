@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ..._utils.parameters import auto_or, flag, is_auto, number
 from ...base import Pairs
 from ...preprocessing import parse_steps
-from ..linear import Moments, Prediction, Solution, predict_by_matrix, solve_ridge
+from ..linear import Moments, Prediction, RidgeProblem, Solution, solve_ridge
 from ._base import ClosedFormMapper
 
 
@@ -86,17 +84,25 @@ class LeastSquaresMapper(ClosedFormMapper):
             return Solution(matrix)
         return Solution(matrix, source_offset=moments.target.mean - moments.source.mean @ matrix)
 
-    def _solve_prediction(self, solution: Solution, raw: Moments, n_pairs: float) -> Prediction:
+    def _plan_prediction(self, raw: Moments, n_pairs: float) -> Prediction | RidgeProblem:
         steps = self.source_normalizer_.steps_
-        if "unit" not in steps:  # No length was lost, so the map only needs its means back.
-            source_center = self.source_normalizer_.means_.sum(axis=0)
-            target_center = self.target_normalizer_.means_.sum(axis=0)
-            offset = (
-                None if self.fit_intercept else target_center - source_center @ solution.source_map
+        if "unit" in steps:
+            # Unit rows have a squared length of one, so a given penalty grows with the raw rows'.
+            alpha = None if is_auto(self.alpha) else self.alpha_ * raw.source.energy() / raw.weight
+            return RidgeProblem(
+                raw,
+                n_pairs,
+                self.source_map_,
+                target_map=None,
+                shrink_to_map=False,
+                alpha=alpha,
+                centered=self.fit_intercept or "center" in steps,
             )
-            return predict_by_matrix(solution.source_map, raw, offset)
-        # Unit rows have a squared length of one, so a given penalty grows with the raw rows' own.
-        alpha = None if is_auto(self.alpha) else self.alpha_ * raw.source.energy() / raw.weight
-        centered = self.fit_intercept or "center" in steps
-        matrix = solve_ridge(raw, n_pairs, alpha, centered=centered)[0]
-        return predict_by_matrix(matrix, raw, None if centered else np.zeros(matrix.shape[1]))
+        # No length was lost, so the map only needs its means back.
+        if self.fit_intercept:
+            return Prediction.of(self.source_map_, raw)
+        source_center = self.source_normalizer_.means_.sum(axis=0)
+        target_center = self.target_normalizer_.means_.sum(axis=0)
+        return Prediction.of(
+            self.source_map_, raw, target_center - source_center @ self.source_map_
+        )

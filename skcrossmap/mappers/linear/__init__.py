@@ -2,7 +2,7 @@
 
 from ._base import LinearMapper, fit_normalizers, raw_moments
 from ._moments import Moments, SideMoments, gather_moments
-from ._prediction import Prediction, affine, predict_by_matrix
+from ._prediction import Prediction, RidgeProblem, affine
 from ._solvers import (
     Solution,
     canonical_maps,
@@ -16,6 +16,7 @@ __all__ = [
     "LinearMapper",
     "Moments",
     "Prediction",
+    "RidgeProblem",
     "SideMoments",
     "Solution",
     "affine",
@@ -24,7 +25,6 @@ __all__ = [
     "fit_normalizers",
     "gather_moments",
     "multi_step_maps",
-    "predict_by_matrix",
     "raw_moments",
     "solve_procrustes",
     "solve_ridge",

@@ -1,7 +1,6 @@
 """The base class of the mappers that normalise, and then multiply by one matrix a side."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,7 @@ from ..._utils.validation import require_finite, zero_rows
 from ...base import BaseMapper, Pairs
 from ...preprocessing import VectorNormalizer, fit_normalizer, parse_steps
 from ._moments import Moments, gather_moments
-from ._prediction import (
-    Prediction,
-    affine,
-    best_scale,
-    predict_by_matrix,
-    predict_by_ridge,
-    reverse_prediction,
-)
+from ._prediction import Prediction, RidgeProblem, affine, best_scale
 from ._solvers import Solution
 
 
@@ -41,8 +33,9 @@ class LinearMapper(BaseMapper):
     source_offset_, target_offset_ : ndarray of shape (n_components,) or None
     n_components_ : int
         The width of the shared space.
-    prediction_ : named tuple
-        The regression behind ``predict``. `to_affine` returns its matrix and offset.
+    prediction_ : object
+        The regression behind ``predict``, which is solved at first use. `to_affine` returns its
+        matrix and offset.
     prediction_normalizer_ : VectorNormalizer or None
         What ``predict`` applies first. None, except in a map read from a file of format 1.
     """
@@ -118,7 +111,7 @@ class LinearMapper(BaseMapper):
                 "This map was read from a file of format 1, which does not hold the lengths of "
                 "the source vectors. Fit it again to estimate sources."
             )
-        return self._apply(rows, "y", None, *self._reverse_prediction_)
+        return self._apply(rows, "y", None, *self.prediction_.reverse)
 
     def inverse_transform(self, X: Any) -> Array:
         """Take vectors of the shared space back to the source space.
@@ -207,31 +200,32 @@ class LinearMapper(BaseMapper):
 
         Matrices are kept in ``dtype``, the precision of the training data.
         """
-        prediction = self._solve_prediction(solution, raw, n_pairs)
         self.source_map_ = solution.source_map.astype(dtype, copy=False)
         self.target_map_ = solution.target_map
         if solution.target_map is not None:
             self.target_map_ = solution.target_map.astype(dtype, copy=False)
         self.source_offset_, self.target_offset_ = solution.source_offset, solution.target_offset
-        if prediction.matrix is solution.source_map:
-            self.prediction_ = prediction._replace(matrix=self.source_map_)
-        else:
-            self.prediction_ = prediction._replace(matrix=prediction.matrix.astype(dtype))
+        self._prediction_ = self._plan_prediction(raw, n_pairs)
         self.prediction_normalizer_: VectorNormalizer | None = None
-        vars(self).pop("_reverse_prediction_", None)
         self.n_components_ = solution.source_map.shape[1]
 
-    def _solve_prediction(self, solution: Solution, raw: Moments, n_pairs: float) -> Prediction:
+    def _plan_prediction(self, raw: Moments, n_pairs: float) -> Prediction | RidgeProblem:
         keeps_lengths = "unit" not in self.source_normalizer_.steps_
-        if solution.target_map is None and (keeps_lengths or not raw.source.has_matrix):
+        if self.target_map_ is None and (keeps_lengths or not raw.source.has_matrix):
             # The map lands in the target's coordinates already, so it keeps its own geometry.
-            matrix = solution.source_map
-            return predict_by_matrix(best_scale(matrix, raw) * matrix, raw)
-        return predict_by_ridge(solution, raw, n_pairs)
+            return Prediction.of(best_scale(self.source_map_, raw) * self.source_map_, raw)
+        return RidgeProblem(raw, n_pairs, self.source_map_, self.target_map_)
 
-    @cached_property
-    def _reverse_prediction_(self) -> tuple[Array, Array]:
-        return reverse_prediction(self.prediction_)
+    @property
+    def prediction_(self) -> Prediction:
+        """The regression behind ``predict``."""
+        if isinstance(self._prediction_, RidgeProblem):
+            return self._prediction_.solved
+        return self._prediction_
+
+    @prediction_.setter
+    def prediction_(self, prediction: Prediction) -> None:
+        self._prediction_ = prediction
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_components_")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
+from math import ceil
 from operator import add
 
 import numpy as np
 
 from ..._utils.parallel import blocks, n_threads, thread_map
-from ..._utils.rows import row_dots
 from ..._utils.types import Array
 
 # A block stays in cache, but has several rows a dimension, or adding up the blocks' matrices
@@ -19,6 +19,9 @@ _BLOCK_ROWS_PER_DIMENSION = 4
 # are enough rows a dimension to keep the smallest eigenvalues far above its rounding error.
 _FLOAT32_RANGE = (1e-20, 1e20)
 _FLOAT32_ROWS_PER_DIMENSION = 2
+# A column is centred before it is multiplied if its mean makes up over this share of its squares.
+# Below that, cancellation costs at most one decimal digit.
+_FAR_FROM_ORIGIN = 0.9
 # Rounding error grows with the width. This much more covers the long sums of narrow data.
 _ROUNDING_ALLOWANCE = 30
 
@@ -134,46 +137,60 @@ def gather_moments(
     Without ``source_matrix`` or ``target_matrix``, only that side's diagonal is gathered.
     """
 
+    widths = [side.shape[1] for side in read(slice(1))]
+    has_ample_rows = n_rows >= _FLOAT32_ROWS_PER_DIMENSION * max(widths)
+
     def of_block(rows: slice) -> Moments:
-        X, y = read(rows)
         block_weights = None if weights is None else weights[rows]
-        source, target = _CenteredBlock(X, block_weights), _CenteredBlock(y, block_weights)
+        source, target = (_Block(side, block_weights, has_ample_rows) for side in read(rows))
         return Moments(
             source.moments(source_matrix), target.moments(target_matrix), source.scatter(target)
         )
 
-    width = max(side.shape[1] for side in read(slice(1)))
-    parts = blocks(n_rows, max(_MIN_BLOCK_ROWS, _BLOCK_ROWS_PER_DIMENSION * width))
-    # Each thread adds up a run of blocks, so that only one sum a thread is in memory.
-    runs = [parts[run] for run in blocks(len(parts), -(-len(parts) // n_threads()))]
-    return reduce(add, thread_map(lambda run: reduce(add, map(of_block, run)), runs))
+    # Each thread adds up the blocks of one run of rows, so only one sum a thread is in memory.
+    block_rows = max(_MIN_BLOCK_ROWS, _BLOCK_ROWS_PER_DIMENSION * max(widths))
+
+    def of_run(run: slice) -> Moments:
+        parts = blocks(run.stop - run.start, block_rows)
+        shifted = (slice(run.start + part.start, run.start + part.stop) for part in parts)
+        return reduce(add, map(of_block, shifted))
+
+    runs = blocks(n_rows, max(block_rows, ceil(n_rows / n_threads())))
+    return reduce(add, thread_map(of_run, runs))
 
 
-class _CenteredBlock:
-    """Rows less their mean, each multiplied by the root of its relative weight.
+class _Block:
+    """One side of some rows, made safe to multiply in their own precision.
 
-    The mean is taken in the rows' own precision. What remains of it is removed in float64.
+    Rows far from the origin are moved close to it, or their products would cancel. Whatever mean
+    remains is removed from the products, in float64.
     """
 
-    def __init__(self, rows: Array, weights: Array | None) -> None:
+    def __init__(self, rows: Array, weights: Array | None, has_ample_rows: bool) -> None:
         n_rows = len(rows)
         self.eps = float(np.finfo(rows.dtype).eps)
         self.weight = float(n_rows if weights is None else weights.sum())
         with np.errstate(all="ignore"):
-            in_range = _FLOAT32_RANGE[0] < row_dots(rows, rows).max() < _FLOAT32_RANGE[1]
-        if not in_range or n_rows < _FLOAT32_ROWS_PER_DIMENSION * rows.shape[1]:
+            squares = _column_squares(rows)
+        in_range = _FLOAT32_RANGE[0] < squares.sum() / n_rows < _FLOAT32_RANGE[1]
+        if rows.dtype == np.float32 and not (in_range and has_ample_rows):
             rows = rows.astype(np.float64)
+            squares = _column_squares(rows)
         shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / self.weight
         shares = shares.astype(rows.dtype)
         rough_mean = shares @ rows
-        self.rows = rows - rough_mean
-        self.remainder = (shares @ self.rows).astype(np.float64)
-        self.mean = rough_mean + self.remainder
-        if weights is not None:
-            self.rows *= np.sqrt(n_rows * shares)[:, np.newaxis]
+        self.mean = self.remainder = rough_mean.astype(np.float64)
+        if weights is not None or np.any(n_rows * self.mean**2 > _FAR_FROM_ORIGIN * squares):
+            rows = rows - rough_mean
+            self.remainder = (shares @ rows).astype(np.float64)
+            self.mean = rough_mean + self.remainder
+            if weights is not None:
+                rows *= np.sqrt(n_rows * shares)[:, np.newaxis]
+            squares = _column_squares(rows)
+        self.rows, self.squares = rows, squares
 
-    def scatter(self, other: "_CenteredBlock") -> Array:
-        """The weighted sum of products with another side of the same rows."""
+    def scatter(self, other: "_Block") -> Array:
+        """The weighted sum of products with another side of the same rows, about the means."""
         products = np.multiply(self.rows.T @ other.rows, self.weight / len(self.rows), dtype=float)
         products -= np.outer(self.weight * self.remainder, other.remainder)
         return products
@@ -182,6 +199,9 @@ class _CenteredBlock:
         if whole_matrix:
             scatter = self.scatter(self)
         else:
-            squares = np.einsum("ij,ij->j", self.rows, self.rows).astype(np.float64)
-            scatter = self.weight * (squares / len(self.rows) - self.remainder**2)
+            scatter = self.weight * (self.squares / len(self.rows) - self.remainder**2)
         return SideMoments(self.weight, self.mean, scatter, self.eps)
+
+
+def _column_squares(rows: Array) -> Array:
+    return np.einsum("ij,ij->j", rows, rows).astype(np.float64)

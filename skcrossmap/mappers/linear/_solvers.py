@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._utils.parallel import thread_map
 from ..._utils.types import Array
 from ._moments import Moments
 
@@ -131,8 +132,8 @@ def canonical_maps(
         alpha = max(max(widths) / n_pairs - 1 / _AMPLE_PAIRS_PER_DIMENSION, 0)
 
     bases, deviations = [], []
-    for side, width in zip(sides, widths, strict=True):
-        values, vectors = side.spectrum(centered)
+    spectra = thread_map(lambda side: side.spectrum(centered), sides)
+    for (values, vectors), width in zip(spectra, widths, strict=True):
         variances = (values + alpha * values.sum() / width) / moments.weight
         bases.append(vectors)
         deviations.append(np.sqrt(variances)[:, np.newaxis])
@@ -143,18 +144,19 @@ def canonical_maps(
     left, correlations, right = _leading_singular_vectors(white_cross, n_components, floor)
     correlations = np.minimum(correlations, 1)
 
+    # The products that remain are no more precise than the data, and float32 halves their time.
+    dtype = np.float32 if min(side.eps for side in sides) > np.finfo(np.float64).eps else np.float64
+    bases = [basis.astype(dtype, copy=False) for basis in bases]
     # A component's sign is arbitrary. Making its largest source weight positive fixes it.
-    weights = bases[0] @ left
-    signs = np.ones(0)
-    if len(correlations):
-        signs = np.sign(weights[np.abs(weights).argmax(axis=0), np.arange(len(correlations))])
+    weights = bases[0] @ left.astype(dtype)
+    signs = np.sign(weights[np.abs(weights).argmax(axis=0), np.arange(len(correlations))])
     padding = (0, n_components - len(correlations))
     maps = []
     for basis, deviation, rotation in zip(bases, deviations, (left, right), strict=True):
         rotation = rotation * signs
-        matrix = rotation / deviation * correlations**reweight
+        matrix = (rotation / deviation * correlations**reweight).astype(dtype, copy=False)
         if dewhiten:
-            scaled = np.sqrt(deviation) * rotation
+            scaled = (np.sqrt(deviation) * rotation).astype(dtype, copy=False)
             matrix = matrix @ (scaled.T @ scaled)
         maps.append(np.pad(basis @ matrix, ((0, 0), padding)))
     return CanonicalMaps(maps[0], maps[1], np.pad(correlations, padding))
@@ -202,6 +204,7 @@ def damped_inverse(source_map: Array, target_map: Array, moments: Moments) -> Ar
     disagreement between the mapped pairs, because a plain inverse would blow up a mapped source's
     error in the directions that B shrinks.
     """
+    source_map, target_map = source_map.astype(np.float64), target_map.astype(np.float64)
     projected = target_map.T @ moments.target.scatter
     gram = projected @ target_map
     agreement = np.vdot(source_map, moments.cross_scatter @ target_map)
