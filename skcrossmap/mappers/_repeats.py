@@ -25,8 +25,10 @@ _FALSE_ALARMS = 0.01
 # Real dictionaries hold a few near copies, such as the names of months. If they are under this
 # share of a sample, they are ignored: there are then pairs enough, and the estimate is noisy.
 _NEGLIGIBLE = 0.05
-# The count matters up to a few pairs for each dimension, so that many are sketched.
+# The count matters up to a few pairs for each dimension, so that many are sketched. Comparing them
+# takes quadratic time, so wide vectors get only so many more than their width.
 _SKETCHES_PER_DIMENSION = 3
+_MAX_SURPLUS = 1024
 _MIN_SKETCHES = 512
 
 
@@ -47,7 +49,7 @@ class PairCensus:
     def of(cls, pairs: Pairs) -> "PairCensus":
         """Take the census of one batch."""
         width = max(pairs.X.shape[1], pairs.y.shape[1])
-        most = max(_MIN_SKETCHES, _SKETCHES_PER_DIMENSION * width)
+        most = max(_MIN_SKETCHES, min(_SKETCHES_PER_DIMENSION * width, width + _MAX_SURPLUS))
         sample = pairs.distinct[:most]
         sketches = sketch(pairs.X[sample]), sketch(pairs.y[sample])
         return cls(pairs.distinct_fingerprints(), *sketches, most)
