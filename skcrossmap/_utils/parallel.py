@@ -1,77 +1,193 @@
-"""Run blocks of NumPy work on the cores that BLAS is allowed to use.
+"""Run blocks of NumPy work on threads. This is the only module that starts any.
 
 BLAS threads only its own products. Giving each core a whole block instead also spreads the
-passes between the products, and keeps the block in that core's cache.
+passes between the products, and keeps the block in that core's cache. BLAS should then use one
+thread inside each task, and how that is arranged depends on the library:
+
+- MKL and OpenMP builds have a limit for each thread, which each worker sets for itself.
+- The OpenBLAS in NumPy's wheels has one limit for the whole process. It is lowered only while the
+  program has no other thread that could be slowed by it, or could change it meanwhile. Otherwise
+  it is left alone, and our workers share BLAS's threads.
+- Apple's Accelerate has no limit to set.
 """
 
+import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from threading import Lock
-from typing import Any, TypeVar
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from itertools import chain, islice
+from math import ceil
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# The BLAS limit is global to the process, so only one caller at a time may move it.
-_LIMIT = Lock()
+_WORKER_NAME = "skcrossmap-worker"
+# These packages' threads draw bars, serve a notebook or watch joblib's processes. None calls BLAS.
+_HOUSEKEEPING_PACKAGES = ("tqdm", "ipykernel", "IPython", "joblib")
+
+_inside_task = ContextVar("inside_task", default=False)
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+class _Libraries(NamedTuple):
+    """The loaded thread pools: all the BLAS ones, and all pools by the scope of their limit."""
+
+    blas: Any
+    per_thread: Any
+    process_wide: Any
+
+
+def _libraries() -> _Libraries:
+    return _find_libraries(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_libraries(n_modules: int) -> _Libraries:
+    """Looking takes milliseconds, so it is repeated only when an import has changed the count."""
+    everything = ThreadpoolController()
+    per_thread, process_wide = [], []
+    for library in everything.info():
+        on_openmp = "openmp" in (library["user_api"], library.get("threading_layer"))
+        # Microsoft's OpenMP, unlike the others, has one limit for the process.
+        if library["internal_api"] == "mkl" or (on_openmp and sys.platform != "win32"):
+            per_thread.append(library["filepath"])
+        else:
+            process_wide.append(library["filepath"])
+    return _Libraries(
+        everything.select(user_api="blas"),
+        everything.select(filepath=per_thread),
+        everything.select(filepath=process_wide),
+    )
 
 
 def n_threads() -> int:
-    """The BLAS thread limit, which follows joblib, threadpoolctl and ``OMP_NUM_THREADS``."""
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    """How many threads we may run: as many as BLAS may, and one inside a task.
+
+    BLAS's limit follows joblib, threadpoolctl and ``OMP_NUM_THREADS``.
+    """
+    if _inside_task.get():
+        return 1
+    if limits := [library.num_threads for library in _libraries().blas.lib_controllers]:
+        return min(limits)
+    # threadpoolctl cannot see Accelerate. joblib sets both of these variables in its workers.
+    for variable in "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS":
+        if os.environ.get(variable, "").isdecimal():
+            return max(int(os.environ[variable]), 1)
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def _is_only_thread() -> bool:
+    """Whether the calling thread is the only one that can run the program's own code."""
+    return all(
+        thread is threading.current_thread()
+        or thread.name.startswith((_WORKER_NAME, "QueueFeederThread"))
+        or type(thread).__module__.partition(".")[0] in _HOUSEKEEPING_PACKAGES
+        for thread in threading.enumerate()
+    )
 
 
 @contextmanager
-def single_threaded_blas() -> Iterator[int]:
-    """Hold BLAS to one thread, and yield how many threads the caller may run in its place."""
-    if not _LIMIT.acquire(blocking=False):
-        yield 1
+def as_task() -> Iterator[None]:
+    """Keep the enclosed work on one core, as far as that leaves other threads alone."""
+    if _inside_task.get():
+        yield
         return
+    libraries, token = _libraries(), _inside_task.set(True)
     try:
-        allowed = n_threads()
-        with _blas().limit(limits=1):
-            yield allowed
+        with libraries.per_thread.limit(limits=1):
+            if _is_only_thread():
+                with libraries.process_wide.limit(limits=1):
+                    yield
+            else:
+                yield
     finally:
-        _LIMIT.release()
+        _inside_task.reset(token)
 
 
-def thread_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-    """``[function(task) for task in tasks]``, side by side. Nested calls run in their caller."""
-    if len(tasks) < 2:
+@contextmanager
+def _worker_pool(n_workers: int) -> Iterator[Callable[..., Future[Any]]]:
+    """Yield a ``submit`` whose tasks see the caller's context variables.
+
+    The threads end with the pool, so none is left over to be lost in a fork.
+    """
+    per_thread = _libraries().per_thread
+    pool = ThreadPoolExecutor(n_workers, _WORKER_NAME, lambda: per_thread.limit(limits=1))
+
+    def submit(function: Callable[[Task], Result], task: Task) -> Future[Result]:
+        context = copy_context()
+        context.run(_inside_task.set, True)
+        return pool.submit(context.run, function, task)
+
+    try:
+        yield submit
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def thread_map(
+    function: Callable[[Task], Result], tasks: Sequence[Task], n_workers: int | None = None
+) -> list[Result]:
+    """``[function(task) for task in tasks]``, side by side. Nested calls run in their caller.
+
+    ``n_workers`` is `n_threads` unless given.
+    """
+    if len(tasks) < 2 or (n_workers := n_workers or n_threads()) == 1:
         return [function(task) for task in tasks]
-    with single_threaded_blas() as allowed:
-        if allowed == 1:
-            return [function(task) for task in tasks]
-        with ThreadPoolExecutor(allowed) as pool:
-            return list(pool.map(function, tasks))
+    with as_task(), _worker_pool(n_workers) as submit:
+        futures = [submit(function, task) for task in tasks]
+        return [future.result() for future in futures]
 
 
 def thread_imap(
     function: Callable[[Task], Result], tasks: Iterable[Task], max_threads: int | None = None
 ) -> Generator[Result, None, None]:
-    """``map(function, tasks)`` side by side, with only a few tasks in memory at a time."""
-    threads = min(n_threads(), max_threads or n_threads())
+    """``map(function, tasks)``, side by side, with only a few tasks in memory at a time.
+
+    The caller's own code runs between results, so a process-wide BLAS limit is never lowered.
+    """
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    n_workers = min(n_threads(), max_threads or sys.maxsize)
+    if len(first) < 2 or n_workers == 1:
+        yield from map(function, chain(first, tasks))
+        return
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            pending.append(pool.submit(function, task))
-            if len(pending) > threads:
+    with _worker_pool(n_workers) as submit:
+        for task in chain(first, tasks):
+            pending.append(submit(function, task))
+            if len(pending) > n_workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
 
+class PortableLock:
+    """A lock for an object that may be pickled or forked: each copy starts out unlocked."""
+
+    def __init__(self) -> None:
+        self._by_process: dict[int, threading.Lock] = {}
+
+    def __enter__(self) -> None:
+        self._by_process.setdefault(os.getpid(), threading.Lock()).acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._by_process[os.getpid()].release()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return PortableLock, ()
+
+
 def blocks(n: int, size: int) -> list[slice]:
     """Cut ``range(n)`` into near-equal slices of at most ``size``."""
-    count = -(-n // max(size, 1))
+    # scikit-learn's gen_even_slices would bring its import time to every file read and search.
+    count = ceil(n / max(size, 1))
     return [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
