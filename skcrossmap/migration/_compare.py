@@ -11,8 +11,7 @@ from .._utils.random import make_rng
 from .._utils.types import Array
 from .._utils.validation import check_number
 from .._utils.warnings import warn
-from ..search import Index
-from ..search._index import METRICS
+from ..search import METRICS, Index
 from ._advice import recommend
 from ._cross_fit import CrossFit, Model, best_of
 from ._inputs import checked_vectors, metric_of_each

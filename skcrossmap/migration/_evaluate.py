@@ -19,8 +19,7 @@ from .._utils.validation import check_depths, zero_rows
 from ..base._pairs import check_same_words
 from ..mappers import IndexMapper
 from ..metrics._measures import shared_share
-from ..search import Index
-from ..search._index import METRICS
+from ..search import METRICS, Index
 
 _MAX_DEFAULT_QUERIES = 2000  # They fix a share to within about one point.
 

@@ -1,7 +1,7 @@
 """Exact nearest-neighbour search by cosine, and its corrections for hubs."""
 
-from ._engine import nearest
+from ._candidates import METRICS
 from ._hubness import CSLS, InvertedSoftmax
-from ._index import Index
+from ._index import Index, nearest
 
-__all__ = ["CSLS", "Index", "InvertedSoftmax", "nearest"]
+__all__ = ["CSLS", "METRICS", "Index", "InvertedSoftmax", "nearest"]

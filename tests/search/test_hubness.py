@@ -1,6 +1,8 @@
 """Each retrieval rule equals its definition, worked out on the whole matrix of cosines."""
 
+import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -11,8 +13,7 @@ from sklearn.preprocessing import normalize
 
 from skcrossmap import Embeddings
 from skcrossmap.datasets import make_spaces
-from skcrossmap.search import CSLS, InvertedSoftmax, nearest
-from skcrossmap.search._engine import top_k, top_k_both_ways
+from skcrossmap.search import CSLS, Index, InvertedSoftmax, nearest
 
 RULES = {
     "nn": lambda sources, targets: lambda queries, k: nearest(queries, targets, k),
@@ -88,15 +89,47 @@ def test_bounded_search_is_exact_cold_and_warm(search, rule, options):
 
 def test_csls_skips_most_of_the_product(monkeypatch):
     sources, targets = clouds(9000, 9000)
-    pairs, evidence = [], CSLS._evidence
+    search, exact = CSLS(sources, targets), []
 
-    def counting(self, targets, sources):
-        pairs.append(len(targets) * len(sources))
-        return evidence(self, targets, sources)
+    def counting(queries, k):
+        exact.append(len(queries))
+        return Index.search(search.source_index, queries, k)
 
-    monkeypatch.setattr(CSLS, "_evidence", counting)
-    CSLS(sources, targets).search(sources[:20])
-    assert 0 < sum(pairs) < len(sources) * len(targets) / 4
+    monkeypatch.setattr(search.source_index, "search", counting)
+    search.search(sources[:20])
+    assert 0 < sum(exact) < len(targets) / 20
+
+
+@pytest.mark.parametrize("rule", [CSLS, InvertedSoftmax])
+def test_eight_threads_get_the_answers_of_one(rule):
+    rng = np.random.default_rng(0)
+    sources, targets = rng.standard_normal((2, 9000, 32), np.float32)
+    batches = np.split(sources[:480], 24)
+    indices, scores = rule(sources, targets).search(sources[:480], 3)
+    shared = rule(sources, targets)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda batch: shared.search(batch, 3), batches))
+    assert_array_equal(np.vstack([hits[0] for hits in found]), indices)
+    assert_allclose(np.vstack([hits[1] for hits in found]), scores, atol=1e-5 * (rule is not CSLS))
+    assert_array_equal(pickle.loads(pickle.dumps(shared)).search(batches[0], 3)[0], indices[:20])
+
+
+def test_csls_is_twice_the_cosine_less_its_two_penalties():
+    sources, targets = clouds(8500, 700)
+    search, queries = CSLS(sources, targets), sources[:30]
+    chosen = np.random.default_rng(0).integers(700, size=(30, 4))
+    parts = 2 * search.target_index.score_pairs(queries, chosen) - search.target_penalties(chosen)
+    expected = np.take_along_axis(brute_force("csls", queries, sources, targets), chosen, 1)
+    assert_allclose(parts - search.query_penalties(queries)[:, None], expected, atol=1e-9)
+
+
+def test_matching_ranks_the_nearest_by_their_exact_csls():
+    sources, targets = clouds(300, 500)
+    plain, csls = cosines(sources, targets), brute_force("csls", sources, sources, targets)
+    forward, backward = CSLS(sources, targets).match_both_ways()
+    for found, near, expected in (forward, plain, csls), (backward, plain.T, csls.T):
+        is_near = near >= np.sort(near)[:, [-10]]
+        assert_best(found, np.where(is_near, expected, -np.inf), 10)
 
 
 @every_rule
@@ -110,18 +143,6 @@ def test_the_lower_index_wins_a_tie(rule, n_sources, k):
     assert (np.diff(indices)[np.diff(scores) == 0] > 0).all()
     if rule != "softmax":  # whose sums of equal terms differ by rounding
         assert_array_equal(indices, np.argsort(-expected.round(9), kind="stable")[:, :k])
-
-
-@pytest.mark.parametrize("order", ["tied", "rising"])
-def test_many_tiles_in_both_directions(order):
-    left, right = corners(1100, 0), corners(4000, 1)
-    if order == "rising":  # Every tile beats the ones before it.
-        left, right = abs(left), right + np.arange(4000)[:, None]
-    product = left @ right.T
-    found = [top_k(left, right, 7), *top_k_both_ways(left, right, 7)]
-    for (indices, scores), whole in zip(found, (product, product, product.T), strict=True):
-        assert_array_equal(indices[::9], np.argsort(-whole[::9], kind="stable")[:, :7])
-        assert_array_equal(scores, np.take_along_axis(whole, indices, 1))
 
 
 AWKWARD = {

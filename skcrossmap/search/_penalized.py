@@ -1,0 +1,219 @@
+"""Exact search by ``cos(x, z) - penalty(z)`` that skips most of the source-by-target product.
+
+A target's penalty measures how close it is to all the sources, and can only grow as more sources
+are counted. The sources near z therefore give a lower bound on its penalty, hence an upper bound
+on its score. A target meets all the sources only if that bound keeps it among some query's best,
+and its penalty is then remembered.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from .._utils.parallel import PortableLock, blocks, thread_map
+from .._utils.progress import progress
+from .._utils.types import Array
+from .._utils.validation import check_number
+from ._candidates import query_rows
+from ._cells import Cell, make_cells, positions_by_label
+from ._index import Index
+from ._top_k import Hits, best_first
+
+# What a bound has counted: the target's own cell, its nearest cells, or all the sources.
+_OWN_CELL, _NEAR_CELLS, _EXACT = range(3)
+
+# None of these changes a result. They were chosen by timing searches among word vectors.
+_FEWEST_SOURCES_FOR_BOUNDS = 8192  # With fewer, bounds cost more than they save.
+_NEAR_SHARE = 1 / 24  # of the cells
+_SHORTLIST_PER_HIT, _SHORTLIST_EXTRA = 4, 28
+_SHORTLIST_GROWTH = 4  # for a query whose shortlist proved too short
+_SMALL_BATCH = 24  # One pass over the sources settles this many targets as fast as it does one.
+_LARGE_BATCH = 96  # With more to settle, trying the near cells first pays.
+_STRAGGLER_SHARE = 0.05  # But not for so few of them.
+_ENTRIES_AT_ONCE = 2**22  # of shortlists, to bound memory
+_PROBES_AT_ONCE = 2**18
+_TARGETS_AT_ONCE = 1024
+
+
+class Penalty(Protocol):
+    """A penalty that never falls when a source is added."""
+
+    def exact(self, targets: Array, sources: Index) -> Array:
+        """Each target's penalty."""
+
+    def summarize(self, cosines: Array) -> Array:
+        """What matters of each target's cosines with some sources, as a row of fixed width."""
+
+    def lower_bound(self, summaries: Array) -> Array:
+        """A bound from the summaries of disjoint sets of sources, laid side by side."""
+
+
+class _Bounds(NamedTuple):
+    """For each target, a lower bound on its penalty, and what that bound has counted."""
+
+    values: Array
+    levels: Array
+
+    def copy(self) -> "_Bounds":
+        return _Bounds(self.values.copy(), self.levels.copy())
+
+
+class PenalizedSearch:
+    """The search, for unit sources and targets.
+
+    Each call tightens its own copy of the bounds, and shares what it has learned when it ends.
+    So threads never see each other's unfinished work.
+    """
+
+    def __init__(self, sources: Index, targets: Index, penalty: Penalty) -> None:
+        self._sources, self._targets, self._penalty = sources, targets, penalty
+        self._lock = PortableLock()
+        self._shared: _Bounds | None = None
+        self._cells: list[Cell] = []
+
+    def search(self, vectors: object, k: int, k_plain: int = 0) -> tuple[Hits, Array]:
+        """The best ``k`` by ``cos - penalty``, and each query's ``k_plain`` highest cosines."""
+        check_number(k, "k", 1, whole=True)
+        queries = query_rows(vectors, self._targets.candidates.shape[1])
+        n_queries, n_targets = len(queries), len(self._targets)
+        k, dtype = min(k, n_targets), self._targets.candidates.dtype
+        indices, scores = np.empty((n_queries, k), np.intp), np.empty((n_queries, k), dtype)
+        cosines = np.empty((n_queries, min(k_plain, n_targets)), dtype)
+        bounds = self._check_out()
+        waiting, depth = np.arange(n_queries), _SHORTLIST_PER_HIT * k + _SHORTLIST_EXTRA
+        while len(waiting):
+            unsettled = []
+            for part in blocks(len(waiting), _ENTRIES_AT_ONCE // depth):
+                rows = waiting[part]
+                is_exact = (bounds.levels == _EXACT).all()
+                shortlist, plain = self._targets.search_penalized(
+                    queries[rows], bounds.values, k if is_exact else depth, k_plain
+                )
+                if k_plain:
+                    cosines[rows] = plain[1]
+                indices[rows], scores[rows], is_sure = self._settle(
+                    queries[rows], shortlist, k, bounds
+                )
+                unsettled.append(rows[~is_sure])
+            waiting, depth, k_plain = np.concatenate(unsettled), _SHORTLIST_GROWTH * depth, 0
+        self._check_in(bounds)
+        return (indices, scores), cosines
+
+    def penalties(self, indices: Array) -> Array:
+        """The exact penalties of the targets ``indices``."""
+        bounds = self._check_out()
+        wanted = np.unique(indices)
+        self._make_exact(wanted[bounds.levels[wanted] < _EXACT], bounds)
+        self._check_in(bounds)
+        return bounds.values[indices]
+
+    def _check_out(self) -> _Bounds:
+        with self._lock:
+            if self._shared is None:
+                self._shared = self._first_bounds()
+            return self._shared.copy()
+
+    def _check_in(self, bounds: _Bounds) -> None:
+        with self._lock:
+            assert self._shared is not None
+            tighter = np.flatnonzero(bounds.levels > self._shared.levels)
+            self._shared.values[tighter] = bounds.values[tighter]
+            self._shared.levels[tighter] = bounds.levels[tighter]
+
+    def _first_bounds(self) -> _Bounds:
+        sources, targets = self._sources.candidates, self._targets.candidates
+        bounds = _Bounds(
+            np.empty(len(targets), targets.dtype), np.full(len(targets), _OWN_CELL, "b")
+        )
+        if len(sources) < _FEWEST_SOURCES_FOR_BOUNDS:
+            self._make_exact(np.arange(len(targets)), bounds)
+            return bounds
+        self._cells = make_cells(sources, targets)
+        self._centres = Index(np.stack([cell.centre for cell in self._cells]), assume_unit=True)
+
+        def bound_cell(cell: Cell) -> None:
+            bounds.values[cell.targets] = self._bound(self._summarize(cell.targets, cell))
+
+        thread_map(bound_cell, [cell for cell in self._cells if len(cell.targets)])
+        return bounds
+
+    def _summarize(self, which: Array, cell: Cell) -> Array:
+        sources, targets = self._sources.candidates[cell.sources], self._targets.candidates
+        parts = blocks(len(which), _TARGETS_AT_ONCE)
+        return np.concatenate(
+            [self._penalty.summarize((sources @ targets[which[part]].T).T) for part in parts]
+        )
+
+    def _bound(self, summaries: Array) -> Array:
+        """The penalty's bound, less all that rounding in the cosines could have added to it."""
+        sources, targets = self._sources.candidates, self._targets.candidates
+        eps = max(np.finfo(sources.dtype).eps, np.finfo(targets.dtype).eps)
+        return self._penalty.lower_bound(summaries) - (targets.shape[1] + 8) * eps
+
+    def _count_near_cells(self, which: Array, bounds: _Bounds) -> None:
+        n_near = max(round(_NEAR_SHARE * len(self._cells)), 2)
+        for part in blocks(len(which), _PROBES_AT_ONCE // n_near):
+            chosen = which[part]
+            tighter = self._bound(self._summarize_near_cells(chosen, n_near))
+            bounds.values[chosen] = np.maximum(bounds.values[chosen], tighter)
+            bounds.levels[chosen] = _NEAR_CELLS
+
+    def _summarize_near_cells(self, which: Array, n_near: int) -> Array:
+        near = self._centres.search(self._targets.candidates[which], n_near)[0]
+        visits = zip(positions_by_label(near, len(self._cells)), self._cells, strict=True)
+        visits = [(positions, cell) for positions, cell in visits if len(positions)]
+        parts = thread_map(
+            lambda visit: self._summarize(which[visit[0] // n_near], visit[1]), visits
+        )
+        summaries = np.empty((near.size, parts[0].shape[1]), parts[0].dtype)
+        summaries[np.concatenate([positions for positions, _ in visits])] = np.concatenate(parts)
+        return summaries.reshape(len(which), -1)
+
+    def _make_exact(self, which: Array, bounds: _Bounds) -> None:
+        targets = self._targets.candidates
+        for part in blocks(len(which), 4 * _ENTRIES_AT_ONCE // targets.shape[1]):
+            bounds.values[which[part]] = self._penalty.exact(targets[which[part]], self._sources)
+        bounds.levels[which] = _EXACT
+
+    def _settle(
+        self, queries: Array, shortlist: Hits, k: int, bounds: _Bounds
+    ) -> tuple[Array, Array, Array]:
+        """Tighten bounds until the best ``k`` of each shortlist have exact penalties.
+
+        Also returns whether each query is sure that no target off its shortlist does better.
+        """
+        listed, upper_bounds = shortlist
+        indices, scores = listed[:, :k].copy(), upper_bounds[:, :k].copy()
+        was_settled = (bounds.levels[indices] == _EXACT).all(axis=1)
+        rows = np.flatnonzero(~was_settled)
+        cosines = self._targets.score_pairs(queries[rows], listed[rows])
+        with progress(desc="correcting for hubs", unit=" words") as bar:
+            while len(rows):
+                ranked, ranked_scores = best_first(
+                    listed[rows], cosines - bounds.values[listed[rows]], listed.shape[1]
+                )
+                indices[rows], scores[rows] = ranked[:, :k], ranked_scores[:, :k]
+                is_open = (bounds.levels[ranked[:, :k]] < _EXACT).any(axis=1)
+                rows, cosines = rows[is_open], cosines[is_open]
+                if len(rows):
+                    bar.update(self._tighten(ranked[is_open], k, bounds))
+        lists_everything = listed.shape[1] == len(self._targets)
+        beats_the_rest = scores[:, -1] > upper_bounds[:, -1]
+        return indices, scores, was_settled | lists_everything | beats_the_rest
+
+    def _tighten(self, ranked: Array, k: int, bounds: _Bounds) -> int:
+        """Do the cheapest useful work for ranked shortlists. Returns how many became exact."""
+        leaders = np.unique(ranked[:, :k])
+        leaders = leaders[bounds.levels[leaders] < _EXACT]
+        if len(leaders) <= _LARGE_BATCH:
+            # Fill the pass with the runners-up, best first, which may be needed next.
+            runners_up = ranked[:, k:].T.ravel()
+            runners_up = runners_up[bounds.levels[runners_up] < _EXACT]
+            n_extra = max(_SMALL_BATCH - len(leaders), len(leaders))
+            leaders = np.union1d(leaders, runners_up[:n_extra])
+        elif np.mean(bounds.levels[leaders] == _OWN_CELL) > _STRAGGLER_SHARE:
+            contenders = np.unique(ranked[:, : k + k // 2 + 2])
+            self._count_near_cells(contenders[bounds.levels[contenders] == _OWN_CELL], bounds)
+            return 0
+        self._make_exact(leaders, bounds)
+        return len(leaders)
