@@ -42,15 +42,9 @@ def fit_words(args: Namespace) -> FitResult:
     name = f"self-learning {method}" if self_learning else method
     result = FitResult(name, n_pairs, perf_counter() - start, test_path=args.test)
     with all_or_nothing():
+        if test:  # Before the export, whose buffers would add to the search's peak of memory.
+            _test(args, mapper, test, source, target, result)
         _write(args, mapper, source, target)
-        if test:
-            retrieval = args.retrieval or "csls"
-            translator = Translator(mapper, source, target, retrieval, device=args.device)
-            result.report = report = translator.evaluate(test, args.k)
-            if args.breakdown:
-                result.breakdown = report.breakdown(min(args.k))
-            if args.per_word:
-                report.to_csv(args.per_word)
     if train and not test and not args.no_estimate:
         result.report = _estimate(args, mapper, train, source, target)
     return result
@@ -80,6 +74,22 @@ def _fit(mapper: Any, pairs: Dictionary | None, source: Embeddings, target: Embe
     X, y = pairs.vectors(source, target)
     mapper.fit(X, y, source_space=source, target_space=target)
     return len(X)
+
+
+def _test(
+    args: Namespace,
+    mapper: Any,
+    test: Dictionary,
+    source: Embeddings,
+    target: Embeddings,
+    result: FitResult,
+) -> None:
+    translator = Translator(mapper, source, target, args.retrieval or "csls", device=args.device)
+    result.report = report = translator.evaluate(test, args.k)
+    if args.breakdown:
+        result.breakdown = report.breakdown(min(args.k))
+    if args.per_word:
+        report.to_csv(args.per_word)
 
 
 def _write(args: Namespace, mapper: Any, source: Embeddings, target: Embeddings) -> None:
