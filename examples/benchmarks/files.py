@@ -38,6 +38,15 @@ def as_table(embeddings):
     )
 
 
+def to_arrays(read, path):
+    """What `load_embeddings` gives, by way of pyarrow's table."""
+    rows = read(path)
+    if pa.types.is_floating(rows.columns[-1].type):
+        return rows["id"].to_pylist(), np.array(rows.columns[1:], "f").T.copy()
+    numbers = [chunk.flatten().to_numpy() for chunk in rows.columns[-1].chunks]
+    return rows["id"].to_pylist(), np.concatenate(numbers, dtype="f").reshape(-1, WIDTH)
+
+
 def saved_map(width):
     rows = random_space(2000, width).vectors
     save_mapper(sk.OrthogonalMapper().fit(rows, rows[:, ::-1]), SCRATCH / "map.npz")
@@ -86,8 +95,10 @@ def read_tables():
         ("JSON Lines", "jsonl", ours, json.read_json),
     ):
         save(path := SCRATCH / f"table.{suffix}")
-        seconds, pyarrow = best(partial(load_embeddings, path), partial(read, path))
-        yield versus(f"read {TABLE_ROWS:,} x {WIDTH}, {name}", seconds, "pyarrow alone", pyarrow)
+        works = load_embeddings, read, partial(to_arrays, read)
+        seconds, alone, converted = best(*(partial(work, path) for work in works), repeat=3)
+        yield versus(f"read {TABLE_ROWS:,} x {WIDTH}, {name}", seconds, "pyarrow's table", alone)
+        yield versus("", seconds, "and from it a list and an array", converted)
         path.unlink()
 
 

@@ -1,17 +1,21 @@
 """Open a vector file of any format, check its blocks, and gather them into one array."""
 
 import os
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 
 import numpy as np
 
+from .._utils.parallel import thread_imap
 from .._utils.progress import progress
 from .._utils.types import Array
 from .._utils.warnings import warn
 from ._atomic import PathLike
 from ._streams import refusal
 from .formats import Block, ReadOptions, Source, VectorFile
+from .formats._limits import MAX_THREADS
 from .formats._numbers import cast, first_not_finite
 from .formats._table import input_format
 
@@ -20,6 +24,7 @@ from .formats._table import input_format
 _PACKED_BITS_DEVIATION = 62
 _FEWEST_TO_JUDGE = 64  # numbers
 
+_COPY_BYTES = 2**22  # Copying less is not worth handing to another thread.
 _GROWTH = 17 / 16  # The allocator extends a large array without copying it, so small steps do.
 
 
@@ -58,6 +63,8 @@ def _checked_blocks(
                     cause = f"row {count + bad + 1} holds NaN or infinity as {vectors.dtype}."
                     raise refusal(path, f"{cause} Mend or delete it.")
                 count += len(vectors)
+                if source.n_rows is not None and count > source.n_rows:
+                    break
                 bar.update(len(vectors))
                 yield Block([] if options.id_column is False else words, vectors, table)
                 if count == options.limit:
@@ -94,24 +101,58 @@ def _allocate(n_rows: int, like: Array) -> Array:
     return np.empty((n_rows, like.shape[1]), like.dtype)
 
 
-def _gather(source: Source, limit: int | None) -> Block:
-    """Join the blocks in one array, which grows in place where its size is not known."""
-    words: list[str] = []
-    if source.mapped is not None:
-        for block in source.blocks:
-            words += block.words
-        return Block(words, source.mapped[:limit])
-    count, expected = 0, rows_to_read(source, limit) if source.preallocate else None
-    for block in source.blocks:
-        if count == 0:
-            vectors = _allocate(expected or 0, block.vectors)
-        start, count = count, count + len(block.vectors)
+def _fill(blocks: Iterator[Array], n_rows: int) -> Array:
+    """Copy the blocks into a new array, on other threads while this one reads on."""
+    first = next(blocks)
+    vectors = _allocate(n_rows, first)
+
+    def placed() -> Iterator[list[tuple[int, Array]]]:
+        start, task, task_bytes = 0, [], 0
+        for block in chain([first], blocks):
+            task.append((start, block))
+            start, task_bytes = start + len(block), task_bytes + block.nbytes
+            if task_bytes >= _COPY_BYTES:
+                yield task
+                task, task_bytes = [], 0
+        yield task
+
+    def copy(task: list[tuple[int, Array]]) -> None:
+        for start, block in task:
+            vectors[start : start + len(block)] = block
+
+    deque(thread_imap(copy, placed(), MAX_THREADS), maxlen=0)
+    return vectors
+
+
+def _concatenate(blocks: Iterator[Array]) -> Array:
+    """Join blocks of an unknown number in an array that grows in place, so none is held twice."""
+    vectors = np.array(next(blocks), order="C")
+    count, width = vectors.shape
+    for block in blocks:
+        start, count = count, count + len(block)
         if count > len(vectors):
-            vectors.resize((int(count * _GROWTH), vectors.shape[1]), refcheck=False)
-        vectors[start:count] = block.vectors
-        words += block.words
-    vectors.resize((count, vectors.shape[1]), refcheck=False)
-    return Block(words, vectors)
+            vectors.resize((int(count * _GROWTH), width), refcheck=False)
+        vectors[start:count] = block
+    vectors.resize((count, width), refcheck=False)
+    return vectors
+
+
+def _gather(source: Source, limit: int | None) -> Block:
+    """All the blocks as one."""
+    words: list[str] = []
+
+    def blocks() -> Iterator[Array]:
+        for block in source.blocks:
+            words.extend(block.words)
+            yield block.vectors
+
+    n_rows = rows_to_read(source, limit)
+    if source.mapped is not None:
+        deque(blocks(), maxlen=0)  # This checks them.
+        return Block(words, source.mapped[:limit])
+    if n_rows and source.preallocate:
+        return Block(words, _fill(blocks(), n_rows))
+    return Block(words, _concatenate(blocks()))
 
 
 def read_vectors(path: PathLike, encoding: str, options: ReadOptions) -> tuple[Block, int | None]:

@@ -12,7 +12,7 @@ from .._atomic import PathLike
 from .._streams import refusal
 from ._columns import ID_NAME, UNNAMED, Column, Kind, index_kind
 from ._file import VectorFile
-from ._limits import MAX_LINE
+from ._limits import MAX_COLUMNS, MAX_LINE
 from ._lines import Lines, first_lines
 from ._numbers import INTEGER, NUMBER
 
@@ -152,11 +152,11 @@ def _find_header(rows: list[list[bytes]], n_columns: int) -> int | None:
     return None
 
 
-def _layout(file: VectorFile, separator: bytes) -> Layout | None:
+def _layout(file: VectorFile, lines: Lines, separator: bytes) -> Layout | None:
     """The layout if ``separator`` divides the cells, or None if it plainly does not."""
     sample: Lines = []
     with suppress(FileFormatError):  # The sample may end inside a quoted cell.
-        for batch in join_rows(file.path, [first_lines(file)], separator):
+        for batch in join_rows(file.path, [lines], separator):
             sample += islice(batch, _SAMPLE_ROWS)
     rows = [split_cells(row, separator) for _, row in sample]
     if not rows:
@@ -164,6 +164,8 @@ def _layout(file: VectorFile, separator: bytes) -> Layout | None:
     n_columns = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     if n_columns == 1 and separator != b",":
         return None
+    if n_columns > MAX_COLUMNS and separator != b" ":
+        raise refusal(file.path, f"{n_columns:,} columns are over the limit of {MAX_COLUMNS:,}.")
     header = _find_header(rows, n_columns)
     if header is None:
         if separator == b" ":  # Without a header, that is GloVe's format.
@@ -206,8 +208,9 @@ def _is_table(layout: Layout, is_named: bool) -> bool:
 
 def find_layout(file: VectorFile, is_named: bool) -> Layout | None:
     """The layout of a table, or None for other text. ``is_named`` says that its name is one's."""
+    lines = first_lines(file)
     for separator in _SEPARATORS:
-        layout = _layout(file, separator)
+        layout = _layout(file, lines, separator)
         if layout and any(column.kind in _COORDINATES for column in layout.columns):
             return layout if _is_table(layout, is_named) else None
     return None

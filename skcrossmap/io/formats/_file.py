@@ -16,6 +16,7 @@ from ._limits import MAX_LINE
 
 _CHUNK_BYTES = 2**17  # This stays in cache, and the allocator reuses its pages.
 _HEAD_LINES = 8  # enough for a title, a header and several rows
+_HEAD_BYTES = 2 * MAX_LINE  # enough for a header and one row
 
 
 class VectorFile(ExitStack):
@@ -82,7 +83,9 @@ class VectorFile(ExitStack):
     def head(self) -> bytes:
         """The start of the unpacked contents, less a byte-order mark: several lines, if text."""
         head = self._read().removeprefix(codecs.BOM_UTF8)
-        while head.count(b"\n") < _HEAD_LINES and len(head) <= MAX_LINE and (more := self._read()):
+        while (
+            head.count(b"\n") < _HEAD_LINES and len(head) <= _HEAD_BYTES and (more := self._read())
+        ):
             head += more
         return head
 

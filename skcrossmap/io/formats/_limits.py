@@ -5,6 +5,7 @@ from .._streams import refusal
 
 MAX_ROWS = 2**31 - 1
 MAX_WIDTH = 2**16
+MAX_COLUMNS = 2 * MAX_WIDTH
 MAX_LINE = 2**22  # bytes: 64 for each number of the widest row
 MAX_WORD = 2**16  # bytes
 

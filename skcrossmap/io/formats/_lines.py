@@ -33,11 +33,18 @@ def has_cr_line_ends(file: VectorFile) -> bool:
     return b"\n" not in file.head and b"\r" in file.head.rstrip()
 
 
+def _check_length(path: PathLike, line: bytes, number: int) -> None:
+    if len(line) > MAX_LINE:
+        raise refusal(path, f"the line is longer than the limit of {MAX_LINE:,} bytes.", number)
+
+
 def first_lines(file: VectorFile) -> Lines:
     """The whole lines at the start of the file, blank ones included, without consuming them."""
     head = file.head.replace(b"\r", b"\n") if has_cr_line_ends(file) else file.head
-    lines = io.BytesIO(head).readlines()
-    return list(enumerate(lines if file.head_is_all else lines[:-1], 1))
+    lines = list(enumerate(io.BytesIO(head), 1))
+    for number, line in lines:
+        _check_length(file.path, line, number)
+    return lines if file.head_is_all else lines[:-1]
 
 
 def read_lines(file: VectorFile, after: int = 0, keep_blank: bool = False) -> Iterator[Lines]:
@@ -50,9 +57,7 @@ def read_lines(file: VectorFile, after: int = 0, keep_blank: bool = False) -> It
     for count, chunk in enumerate(chain(chunks, [b"\n"])):
         lines = io.BytesIO(chunk).readlines()
         lines[0] = unfinished + lines[0]
-        if len(lines[0]) > MAX_LINE:
-            cause = f"the line is longer than the limit of {MAX_LINE:,} bytes."
-            raise refusal(file.path, cause, number)
+        _check_length(file.path, lines[0], number)
         unfinished = b"" if lines[-1].endswith(b"\n") else lines.pop()
         batch += [
             (n, line)

@@ -103,9 +103,12 @@ def vectors_of(columns: list[Any], names: list[str], width: int | None) -> Array
 def words_of(column: Any, name: str, encoding: str = "utf-8") -> list[str]:
     """The values of a column as strings."""
     values = column.to_pylist()
-    if None in values:
+    types = set(map(type, values))
+    if type(None) in types:
         cause = f"{name!r} is missing. Fill in or delete the row, or choose another id_column=."
         raise BadRow(cause, values.index(None))
+    if types == {str}:
+        return values
     return [
         value.decode(encoding, "surrogateescape") if isinstance(value, bytes) else str(value)
         for value in values

@@ -12,25 +12,29 @@ from .._atomic import PathLike, atomic_write
 from .._streams import refusal
 from ._contract import Block, ReadOptions, Source, VectorFormat
 from ._file import VectorFile
-from ._limits import block_rows
+from ._limits import block_rows, check_shape
 from ._record_batches import INDEX_SAMPLE, batch_of, blocks_of, choose_from_schema, refusing_damage
 
 _FILE_MAGIC = b"ARROW1\0\0"
 _STREAM_MAGIC = b"\xff\xff\xff\xff"
 
 
-def _batches(file: VectorFile) -> Iterator[Any]:
-    """The record batches that have rows, cut to the size of a block."""
+def _stored_batches(file: VectorFile, columns: list[int] | None = None) -> Iterable[Any]:
+    """The record batches as they are stored, with only the given columns."""
     import pyarrow as pa
 
+    source = pa.memory_map(os.fspath(file.path))
+    options = pa.ipc.IpcReadOptions(included_fields=columns)
+    if not file.magic.startswith(_FILE_MAGIC):
+        return pa.ipc.open_stream(source, options=options)
+    reader = pa.ipc.open_file(source, options=options)
+    return map(reader.get_batch, range(reader.num_record_batches))
+
+
+def _batches(file: VectorFile) -> Iterator[Any]:
+    """The record batches that have rows, cut to the size of a block."""
     with refusing_damage(file.path, "Arrow"):
-        source = pa.memory_map(os.fspath(file.path))
-        if file.magic.startswith(_FILE_MAGIC):
-            reader = pa.ipc.open_file(source)
-            stored = map(reader.get_batch, range(reader.num_record_batches))
-        else:
-            stored = pa.ipc.open_stream(source)
-        for batch in filter(len, stored):
+        for batch in filter(len, _stored_batches(file)):
             batch.validate(full=True)  # The reader itself trusts the file's offsets.
             numbers_in_a_row = batch.nbytes // len(batch) // 4  # about, if they are float32
             step = block_rows(numbers_in_a_row // batch.num_columns)
@@ -57,7 +61,13 @@ class Arrow(VectorFormat):
         choice, has_ids = choose_from_schema(
             file.path, first.schema, options, lambda name: first[name][:INDEX_SAMPLE].to_pylist()
         )
-        return Source(blocks_of(file.path, chain([first], batches), choice, has_ids, options))
+        n_rows = None
+        if options.limit is None:  # No header holds the count, but one column is quickly read.
+            with refusing_damage(file.path, self.name):
+                n_rows = sum(map(len, _stored_batches(file, [choice.id or 0])))
+        check_shape(file.path, n_rows, 1)
+        blocks = blocks_of(file.path, chain([first], batches), choice, has_ids, options)
+        return Source(blocks, n_rows, preallocate=True)
 
     def encode(self, path: PathLike, block: Block) -> Any:
         return batch_of(path, block, self.name)

@@ -19,7 +19,8 @@ _ROW_GROUP_BYTES = 2**24  # Larger groups take more memory to write, and gain no
 # Row groups of up to so many numbers are decoded whole, side by side; larger ones block by block.
 _WHOLE_GROUP_NUMBERS = 2**24
 # A call into pyarrow has a cost for each column, which so many rows make small.
-_FEWEST_SPREAD_ROWS = 4096
+_FEWEST_SPREAD_ROWS = 8192
+_MOST_SPREAD_NUMBERS = 2**22
 
 
 def _open(path: PathLike, metadata: Any = None) -> Any:
@@ -96,7 +97,7 @@ class Parquet(VectorFormat):
 
         step = block_rows(width)
         if len(choice.vector) > 1:
-            step = max(step, min(_FEWEST_SPREAD_ROWS, _WHOLE_GROUP_NUMBERS // width))
+            step = max(step, min(_FEWEST_SPREAD_ROWS, _MOST_SPREAD_NUMBERS // width))
         names = None
         if not options.keep_columns:  # Read the vector's columns, and then that of the ids.
             names = [all_names[i] for i in [*choice.vector, choice.id] if i is not None]

@@ -207,9 +207,9 @@ class Word2VecText(VectorFormat):
     def read(self, file: VectorFile, options: ReadOptions) -> Source:
         dtype = text_dtype(options.dtype)
         sample = [(n, line) for n, line in first_lines(file) if line.strip()][:_SAMPLE_ROWS]
-        if not sample:  # The head is blank, or part of one overlong line.
-            next(read_lines(file), None)
-            raise refusal(file.path, "the file is empty, or starts with many blank lines.")
+        if not sample:
+            found = "is empty" if file.head_is_all else "starts with a long run of blank lines"
+            raise refusal(file.path, f"the file {found}.")
         if header := HEADER.match(file.head):
             n_rows, width = map(int, header.groups())
             fits = check_header(file, n_rows, width, options.limit)
