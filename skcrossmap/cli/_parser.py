@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import skcrossmap
 
-from . import demo, evaluate, fit, linearity, transform, translate
+from . import demo, evaluate, fit, linearity, migrate_report, transform, translate
 
 COMMANDS = {
     "demo": demo,
@@ -20,6 +20,7 @@ COMMANDS = {
     "translate": translate,
     "transform": transform,
     "linearity": linearity,
+    "migrate-report": migrate_report,
 }
 
 

@@ -1,0 +1,38 @@
+"""``skcrossmap migrate-report``."""
+
+from argparse import Namespace
+
+from ...io import load_paired_vectors
+from ...io._relevance import load_relevance
+from ...migration import compare_strategies
+from .._shared import read_pairs, require_readable, show, vector_options
+
+
+def run(args: Namespace) -> None:
+    require_readable(args.new_queries, args.old_queries, args.relevant)
+    documents = read_pairs(args, args.old_documents, args.new_documents)
+    if args.old_queries:
+        queries = read_pairs(args, args.old_queries, args.new_queries)
+    else:  # Pairing the new queries with themselves gives their ids, if they have any.
+        options = vector_options(args, "target")
+        queries = load_paired_vectors(args.new_queries, args.new_queries, **options)
+    relevant = None
+    if args.relevant:
+        query_ids = queries.ids or range(len(queries.target))
+        document_ids = documents.ids or range(len(documents.target))
+        relevant = load_relevance(args.relevant, query_ids, document_ids, args.vector_encoding)
+    old_metric = args.metric or "cosine"
+    report = compare_strategies(
+        documents.source,
+        documents.target,
+        queries.source if args.old_queries else None,
+        queries.target,
+        relevant,
+        args.k,
+        metric=(old_metric, args.new_metric or old_metric),
+        shortlist=args.shortlist,
+        n_pairs=args.pairs,
+        fit_queries=not args.documents_only,
+        random_state=args.seed,
+    )
+    show(args, report.to_dict(), report)
