@@ -3,11 +3,13 @@
 import os
 import subprocess
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from harness import DATA, SCRATCH, SKCROSSMAP, best, clock, command, table
 from sklearn.metrics import ndcg_score
+from sklearn.metrics.pairwise import cosine_similarity
 
 from skcrossmap import IndexMapper, LeastSquaresMapper, MultiStepMapper, OrthogonalMapper
 from skcrossmap.migration import ResultMerger, compare_strategies
@@ -106,7 +108,9 @@ def peer_maps():
 
     def measure(rows, old, new, _, queries):
         np.savez(SCRATCH / inputs, rows=rows, old=old, new=new, queries=queries)
-        subprocess.run([python, script, inputs, outputs], cwd=SCRATCH, check=True)
+        subprocess.run(
+            [python, script, inputs, outputs], cwd=SCRATCH, check=True, stdout=subprocess.DEVNULL
+        )
         with np.load(SCRATCH / outputs) as results:
             return {
                 name: (
@@ -122,15 +126,17 @@ def peer_maps():
 
 
 def strategies():
-    reports, without_old = [], []
+    reports, without_old, few_pairs = [], [], []
     for upgrade in UPGRADES:
         old, new, old_queries, new_queries = vectors(*upgrade)
         reports.append(compare_strategies(old, new, old_queries, new_queries, RELEVANT))
         without_old.append(compare_strategies(old, new, None, new_queries, RELEVANT))
+        few_pairs.append(compare_strategies(old, new, None, new_queries, RELEVANT, n_pairs=N_PAIRS))
     for name in reports[0].ndcg:
         yield name, *(f"{report.ndcg[name]:.3f}" for report in reports)
     for name in "map_queries", "convert_documents", "rescore":
         yield f"{name}, old model gone", *(f"{report.ndcg[name]:.3f}" for report in without_old)
+        yield f"the same, {N_PAIRS:,} pairs", *(f"{report.ndcg[name]:.3f}" for report in few_pairs)
     yield "recommended", *(report.recommended for report in reports)
 
 
@@ -159,15 +165,16 @@ def merged_search():
 
 
 def thresholds():
-    """New hits over old hits on held-out queries: the mean and spread over ten splits."""
+    """New hits over old hits on held-out queries: the mean and spread over ten splits, both ways."""
     hits_per_query, columns = (1, 10, 100), []
     for upgrade in UPGRADES:
         old, new, old_queries, new_queries = vectors(*upgrade)
-        old_scores, new_scores = old_queries @ old.T, new_queries @ new.T
+        old_scores = cosine_similarity(old_queries, old)
+        new_scores = cosine_similarity(new_queries, new)
         limits = np.quantile(old_scores, [1 - hits / len(old) for hits in hits_per_query])
         ratios = []
-        for seed in range(10):
-            known, held_out = np.array_split(shuffled("queries", seed), 2)
+        for seed, order in product(range(10), (1, -1)):
+            known, held_out = np.array_split(shuffled("queries", seed), 2)[::order]
             rows = shuffled("documents", seed)[:N_PAIRS]
             merger = ResultMerger().fit(
                 old[rows], new[rows], old_queries[known], new_queries[known]

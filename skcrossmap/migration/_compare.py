@@ -32,7 +32,7 @@ def compare_strategies(
     *,
     metric: str | tuple[str, str] = "cosine",
     shortlist: int = 100,
-    n_pairs: int = 1000,
+    n_pairs: int = 2000,
     mapper: Any = None,
     fit_queries: bool = True,
     random_state: Any = 0,
@@ -67,7 +67,7 @@ def compare_strategies(
         What the index ranks by. A pair is (old, new).
     shortlist : int, default=100
         How many documents ``"rescore"`` ranks for each query. It ranks at least ``k``.
-    n_pairs : int, default=1000
+    n_pairs : int, default=2000
         The most documents, and the most queries, that a map is fitted on. It never gets over half.
     mapper : estimator, default=None
         An unfitted mapper or regressor, whose ``predict`` is used. By default `IndexMapper`.

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._sides import check_side
 from .._unwrap import as_mapper
 from .._utils.diagnosis import warn_if_chance, warn_if_trained_on
 from .._utils.hashing import distinct_rows, fingerprints
@@ -111,6 +112,8 @@ def evaluate_migration(
         raise ValueError(
             f"X and y must pair two or more rows, got {len(sources)} and {len(targets)}."
         )
+    for side, vectors, name in ("source", sources, "X"), ("target", targets, "y"):
+        check_side(view, side, vectors, f"The rows of {name}", "swap X and y")
     rows = _query_rows(queries, len(sources))
     rows = rows[~zero_rows(sources[rows]) & ~zero_rows(targets[rows])]
     if not len(rows):

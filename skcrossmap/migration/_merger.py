@@ -17,9 +17,10 @@ from ._hits import Hits, check_id_types, read_hits, read_ids, write_hits
 from ._inputs import checked_vectors, metric_of_each
 from ._scores import SCORE_KINDS, as_score, as_similarity, fit_moments, similarities, z_score_lines
 
-# The weight of the new model's score when the backfill starts. On half of SciFact's queries, 0.3
-# to 0.5 did about equally well, with lower weights safer early and higher ones better at half.
-_FIRST_WEIGHT = 0.4
+# These three were chosen by nDCG@10 on half of SciFact's queries, over three upgrades.
+_FIRST_WEIGHT = 0.5  # Of the new model's score, when the backfill starts.
+_SHARE_POWER = 3  # A blend of two models beats either, so the old one keeps its say until late.
+_ANCHOR_RANK = 10
 
 # Larger samples are thinned to these sizes, whose 10 million scores take 40 MB.
 _MAX_DOCUMENTS = 5000
@@ -36,10 +37,12 @@ class ResultMerger(BaseEstimator):
     standard deviations by which it beats that query's mean score over the corpus. A document that
     is not re-embedded yet keeps its old z-score, and one that is gets::
 
-        w * new + (1 - w) * old,    w = 0.4 + 0.6 * share**2
+        w * new + (1 - w) * old + shift,    w = (1 + share**3) / 2
 
-    The results are the old model's when the backfill starts, and the new model's when it ends. A
-    document that is missing from one list takes the last score of that list.
+    A document that is missing from one list takes the last score of that list. The shift gives
+    the tenth best re-embedded document the score that the tenth best of them had before, so that
+    as a group they neither gain nor lose against the others. The results are the old model's when
+    the backfill starts, and the new model's when it ends.
 
     Parameters
     ----------
@@ -186,7 +189,7 @@ class ResultMerger(BaseEstimator):
         done = read_ids(re_embedded)
         check_id_types(old_hits=old_lists[0], new_hits=new_lists[0], re_embedded=done)
 
-        weight = _FIRST_WEIGHT + (1 - _FIRST_WEIGHT) * share**2
+        weight = _FIRST_WEIGHT + (1 - _FIRST_WEIGHT) * share**_SHARE_POWER
         lists = zip(old_lists, new_lists, strict=True)
         return write_hits([_merge_lists(old, new, done, weight)[:k] for old, new in lists])
 
@@ -237,13 +240,20 @@ def _merge_lists(
     if not old or not new:
         return list((old or new).items())
     last_old, last_new = min(old.values()), min(new.values())
-    merged = {
-        id_: weight * score + (1 - weight) * old.get(id_, last_old) for id_, score in new.items()
+    old_scores = {id_: score for id_, score in old.items() if id_ in new or id_ in re_embedded}
+    blended = {
+        id_: weight * new.get(id_, last_new) + (1 - weight) * old.get(id_, last_old)
+        for id_ in new | old_scores
     }
-    for id_, score in old.items():
-        if id_ not in new:
-            merged[id_] = weight * last_new + (1 - weight) * score if id_ in re_embedded else score
-    return sorted(merged.items(), key=itemgetter(1), reverse=True)
+    if len(old_scores) >= _ANCHOR_RANK:
+        shift = _anchor(old_scores) - _anchor(blended)
+        blended = {id_: score + shift for id_, score in blended.items()}
+    waiting = [(id_, score) for id_, score in old.items() if id_ not in blended]
+    return sorted([*blended.items(), *waiting], key=itemgetter(1), reverse=True)
+
+
+def _anchor(hits: Hits) -> float:
+    return sorted(hits.values())[-_ANCHOR_RANK]
 
 
 def _paired_sample(

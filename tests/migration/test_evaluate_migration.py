@@ -63,7 +63,8 @@ def test_a_doubtful_result_is_explained(source, target, cause):
     ("arguments", "cause"),
     [
         ((X, y[1:]), "300 and 299"),
-        ((X, X), "y has 10 .* has 7"),
+        ((X, X), "y have 10 .* fitted on 7"),
+        ((y, X), "swap X and y"),
         ((X, y, []), "queries must"),
         ((X, y, [300]), "queries must .* 300 rows"),
         ((X, y, 100), "queries must"),

@@ -47,7 +47,7 @@ def held_out_fit(X: Array, y: Array, source_cov: Array, cross_cov: Array) -> Hel
     n_independent = float(n_pairs * np.mean(1 / is_near.sum(axis=0)))
 
     is_held_out = np.logical_or.accumulate(is_near, axis=1)  # Column j: with probes 0 to j.
-    n_probes = max(np.count_nonzero(is_held_out.mean(axis=0) <= _MAX_HELD_OUT_SHARE), 1)
+    n_probes = max(int(np.sum(is_held_out.mean(axis=0) <= _MAX_HELD_OUT_SHARE)), 1)
     held_out = is_held_out[:, n_probes - 1]
     train_cov = source_cov - X[held_out].T @ X[held_out]
     train_cross = cross_cov - X[held_out].T @ y[held_out]
