@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .mappers import RegressorMapper as RegressorMapper
     from .preprocessing import VectorNormalizer as VectorNormalizer
     from .translator import Translator as Translator
+    from .words._reranker import Reranker as Reranker
 
 # The module of each name. Names resolve on first use, so that `skcrossmap --help` does not wait
 # for scikit-learn. Those in `mappers.__all__` are added to these.
@@ -22,6 +23,7 @@ _HOMES = {
     "Embeddings": "._embeddings",
     "LinearMapper": ".mappers",
     "RegressorMapper": ".mappers",
+    "Reranker": ".words._reranker",
     "ReversedMapper": ".base",
     "Translator": ".translator",
     "VectorNormalizer": ".preprocessing",

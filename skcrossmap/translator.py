@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, overload
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
@@ -15,14 +16,24 @@ from ._utils.warnings import warn
 from .exceptions import UnknownWordError
 from .metrics._retrieval import RetrievalRule
 from .words._evaluation import evaluate
-from .words._report import Breakdown, TranslationReport, WordResult
+from .words._glossary import Glossary, GlossaryEntry, build_glossary
+from .words._report import RERANKED, Breakdown, TranslationReport, WordResult
+from .words._reranker import Reranker
 from .words._retrievers import NO_MAP, RetrieverCache
 
-__all__ = ["Breakdown", "TranslationReport", "Translator", "WordResult"]
+__all__ = [
+    "Breakdown",
+    "Glossary",
+    "GlossaryEntry",
+    "TranslationReport",
+    "Translator",
+    "WordResult",
+]
 
 Translations = list[tuple[str, float]]
 
 _EXPLAINED_WORDS = 5  # A warning suggests spellings for this many unknown words.
+_GLOSSARY_WORDS = 10_000  # The most frequent words that a glossary covers by default.
 
 
 class Translator:
@@ -35,12 +46,14 @@ class Translator:
     Parameters
     ----------
     mapper : estimator or None
-        A fitted mapper or regressor, or a Pipeline or fitted search around either. None compares
-        spaces that are aligned already.
+        A fitted mapper, regressor or `Reranker`, or a Pipeline or fitted search around a mapper or
+        regressor. None compares spaces that are aligned already.
     source, target : Embeddings
         The raw vectors of the two sides. They are never changed.
-    retrieval : {"csls", "nn", "inverted_softmax"}, default="csls"
-        ``"nn"`` ranks by cosine. The others correct for hubs: see `skcrossmap.search`.
+    retrieval : {"csls", "nn", "inverted_softmax", "reranked"}, default=None
+        ``"nn"`` ranks by cosine, and the next two correct for hubs: see `skcrossmap.search`. None
+        is ``"reranked"`` for a `Reranker`, whose scores are probabilities, and otherwise
+        ``"csls"``. With a reranker, any other rule ranks by its map alone.
     n_neighbors : int, default=10
         The neighbourhood of CSLS.
     beta : float, default=30.0
@@ -68,7 +81,7 @@ class Translator:
         mapper: Any,
         source: Embeddings,
         target: Embeddings,
-        retrieval: str = "csls",
+        retrieval: str | None = None,
         *,
         n_neighbors: int = 10,
         beta: float = 30.0,
@@ -79,6 +92,17 @@ class Translator:
         self.device = device
         self._cache = RetrieverCache()
         self._retriever()  # Checks the arguments.
+
+    @property
+    def retrieval(self) -> str:
+        """The rule that ranks translations. Setting it to None restores the default."""
+        if self._retrieval is not None:
+            return self._retrieval
+        return RERANKED if self._can_rerank() else "csls"
+
+    @retrieval.setter
+    def retrieval(self, rule: str | None) -> None:
+        self._retrieval = rule
 
     @overload
     def translate(self, words: str, k: int = 5) -> Translations: ...  # type: ignore[overload-overlap]
@@ -125,7 +149,8 @@ class Translator:
         Returns
         -------
         list of list of (str, float)
-            As `translate` gives for many words. A row of zeros gets an empty list.
+            As `translate` gives for many words. A row of zeros gets an empty list. A `Reranker`
+            still gives probabilities, but from the map alone, since a vector has no spelling.
         """
         check_number(k, "k", 1, whole=True)
         X = as_rows(X, "X")
@@ -172,14 +197,62 @@ class Translator:
             retriever.search_words, dictionary, *spaces, depths, self.retrieval, trained
         )
 
+    def glossary(
+        self, words: Iterable[str] | int = _GLOSSARY_WORDS, min_confidence: float = 0.5
+    ) -> Glossary:
+        """List the best translation of each word, where it is likely enough to be right.
+
+        Parameters
+        ----------
+        words : iterable of str, or int, default=10_000
+            The words, or how many of the first source words, which are the most frequent.
+        min_confidence : float, default=0.5
+            The least probability that a translation must have. Only a `Reranker` gives
+            probabilities: with a plain map, pass 0.
+
+        Returns
+        -------
+        Glossary
+            An entry for each distinct word that has such a translation. The others are listed in
+            its ``untranslated``.
+        """
+        check_number(min_confidence, "min_confidence", 0, 1)
+        retriever = self._retriever()
+        if min_confidence > 0 and self.retrieval != RERANKED:
+            raise ValueError(
+                f"The scores of {self.retrieval!r} are not probabilities. Translate with a "
+                "Reranker that was fitted on a few hundred words or more, or set min_confidence= "
+                "to 0 to list every word's best translation without a confidence."
+            )
+        if isinstance(words, str):
+            words = [words]
+        elif not isinstance(words, Iterable):
+            check_number(words, "words, unless a list,", 1, whole=True)
+            words = [
+                self.source.words[row] for row in np.flatnonzero(self.source.has_vector)[:words]
+            ]
+        distinct = list(dict.fromkeys(words))
+        return build_glossary(retriever, distinct, self._lookup(distinct), min_confidence)
+
+    def _can_rerank(self) -> bool:
+        return isinstance(self.mapper, Reranker) and self.mapper.reranks_
+
     def _retriever(self) -> Any:
         """The retriever for the attributes and the fit as they are now."""
         for side, space in ("source", self.source), ("target", self.target):
             if not isinstance(space, Embeddings):
                 raise TypeError(f"{side} must be Embeddings, got {type(space).__name__}.")
-        mapper = as_mapper(NO_MAP if self.mapper is None else self.mapper)
-        rule = RetrievalRule(self.retrieval, self.n_neighbors, self.beta, self.device)
-        return self._cache.get(mapper, self.source, self.target, rule)
+        mapper = NO_MAP if self.mapper is None else self.mapper
+        if isinstance(mapper, Reranker):
+            check_is_fitted(mapper)
+            mapper = mapper.mapper_
+        retrieval, model = self.retrieval, None
+        if retrieval == RERANKED:
+            if not self._can_rerank():
+                raise ValueError("retrieval='reranked' needs a Reranker that had enough words.")
+            retrieval, model = "nn", self.mapper.model_  # Its candidates are the nearest words.
+        rule = RetrievalRule(retrieval, self.n_neighbors, self.beta, self.device)
+        return self._cache.get(as_mapper(mapper), self.source, self.target, rule, model)
 
     def _named(self, rows: Array, scores: Array) -> list[Translations]:
         words = self.target.words

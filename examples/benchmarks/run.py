@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ["peers", "accuracy", "speed", "files", "size", "migration"]
+SECTIONS = ["peers", "accuracy", "reranking", "speed", "files", "size", "migration"]
 
 
 def main():

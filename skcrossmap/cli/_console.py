@@ -13,6 +13,7 @@ _FLAGS = {
     "columns=": "--columns",
     "encoding=": "--vector-encoding",
     "limit=": "--limit",
+    "min_confidence=": "--min-confidence",
     "id_column=": "--id-column",
     "id_column=False": "--no-ids",
     "words=": "--word-lists",

@@ -11,13 +11,14 @@ from typing import Any, NoReturn
 
 import skcrossmap
 
-from . import demo, evaluate, fit, linearity, migrate_report, transform, translate
+from . import demo, evaluate, fit, glossary, linearity, migrate_report, transform, translate
 
 COMMANDS = {
     "demo": demo,
     "fit": fit,
     "evaluate": evaluate,
     "translate": translate,
+    "glossary": glossary,
     "transform": transform,
     "linearity": linearity,
     "migrate-report": migrate_report,

@@ -9,7 +9,7 @@ except ImportError as error:
     ) from error
 
 from ._linearity import linearity_figure, plot_anchor_matrix, plot_map_transfer
-from ._retrieval import plot_hubness, plot_precision
+from ._retrieval import plot_hubness, plot_precision, plot_reliability
 from ._spaces import plot_spaces
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "plot_hubness",
     "plot_map_transfer",
     "plot_precision",
+    "plot_reliability",
     "plot_spaces",
 ]

@@ -10,6 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ._drawing import add_legend, axes_or_new
 
+_MARKERS = "os^Dv<>"
+
 
 def plot_precision(reports: Mapping[str, Any], *, ax: Axes | None = None) -> Axes:
     """Draw precision against k, one line for each report.
@@ -26,12 +28,43 @@ def plot_precision(reports: Mapping[str, Any], *, ax: Axes | None = None) -> Axe
     """
     _require_some(reports, "reports")
     ax, lines = axes_or_new(ax), []
-    for report, marker in zip(reports.values(), cycle("os^Dv<>")):
+    for report, marker in zip(reports.values(), cycle(_MARKERS)):
         depths, shares = zip(*sorted(report.precision_at.items()), strict=True)
         lines += ax.plot(depths, shares, marker=marker, markersize=4)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="k", ylabel="Precision@k")
+    ax.grid(alpha=0.3)
+    add_legend(ax, lines, reports)
+    return ax
+
+
+def plot_reliability(
+    reports: Mapping[str, Any], n_bins: int = 10, *, ax: Axes | None = None
+) -> Axes:
+    """Draw accuracy against confidence. An honest confidence lies on the diagonal.
+
+    Parameters
+    ----------
+    reports : dict of str to TranslationReport
+        By name, evaluations of a `Reranker`.
+    n_bins : int, default=10
+        Each point stands for an equal share of the words, sorted by confidence.
+    ax : matplotlib Axes, default=None
+
+    Returns
+    -------
+    ax : matplotlib Axes
+    """
+    _require_some(reports, "reports")
+    curves = [report.reliability(n_bins) for report in reports.values()]
+    ax, lines = axes_or_new(ax), []
+    for (confidence, accuracy), marker in zip(curves, cycle(_MARKERS)):
+        lines += ax.plot(confidence, accuracy, marker=marker, markersize=4)
+    ax.plot([0, 1], [0, 1], color="0.5", linestyle="--", linewidth=0.8, zorder=1)
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Mean confidence", ylabel="Precision@1", aspect="equal")
     ax.grid(alpha=0.3)
     add_legend(ax, lines, reports)
     return ax

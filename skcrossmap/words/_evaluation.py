@@ -56,7 +56,7 @@ def evaluate(
     uncovered = [word for word, is_covered in zip(words, covered, strict=True) if not is_covered]
     n_trained_on = None
     if pair_fingerprints is not None:
-        seen = queries[_trained_on(queries, source, target, pair_fingerprints)]
+        seen = queries[trained_on(queries, source, target, pair_fingerprints)]
         n_trained_on = len(seen)
         remedy = "Take them out of one dictionary, or divide it with Dictionary.split."
         warn_if_trained_on([source.words[row] for row in seen], len(queries), "words", remedy)
@@ -77,7 +77,7 @@ def evaluate(
     )
 
 
-def _trained_on(queries: Array, source: Embeddings, target: Embeddings, trained: Array) -> Array:
+def trained_on(queries: Array, source: Embeddings, target: Embeddings, trained: Array) -> Array:
     """The mask of the queries whose translation the fit was told.
 
     A word that was only paired with its own spelling does not count, since such seeds need no

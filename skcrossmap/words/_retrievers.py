@@ -12,6 +12,7 @@ from .._unwrap import MapperView
 from .._utils.types import Array
 from .._utils.validation import zero_rows
 from ..metrics._retrieval import RetrievalRule, without_zero_rows
+from ._ranking import RankingModel, RerankingRetriever
 
 _N_PROBES = 4  # Rows a side by which a change of the map is noticed. A refit moves them all.
 
@@ -68,18 +69,26 @@ class RetrieverCache:
         return RetrieverCache, ()  # A pickle or a deep copy starts empty.
 
     def get(
-        self, mapper: MapperView, source: Embeddings, target: Embeddings, rule: RetrievalRule
+        self,
+        mapper: MapperView,
+        source: Embeddings,
+        target: Embeddings,
+        rule: RetrievalRule,
+        model: RankingModel | None,
     ) -> Any:
         """The retriever that is kept, or else a new one, once the spaces have been checked."""
         parts = [source, source.vectors, target, target.vectors]
-        parts += [mapper.estimator, mapper.mapper]
+        parts += [mapper.estimator, mapper.mapper, model]
         with self._lock:
             if not self._holds(parts, mapper, rule):
                 self._retriever = None
                 _check_spaces(mapper, source, target)
                 self._parts, self._rule = parts, rule
                 self._watcher = _MapWatcher(mapper, source, target)
-                self._retriever = MapRetriever(mapper, source, target, rule)
+                if model is None:
+                    self._retriever = MapRetriever(mapper, source, target, rule)
+                else:
+                    self._retriever = RerankingRetriever(mapper, source, target, model, rule.device)
             return self._retriever
 
     def _holds(self, parts: list[Any], mapper: MapperView, rule: RetrievalRule) -> bool:

@@ -1,6 +1,6 @@
 """The classes that can be saved. A file can name no other, so loading runs no foreign code."""
 
-from . import _closed_form, _mapper, _max_margin, _migration, _self_learning
+from . import _closed_form, _mapper, _max_margin, _migration, _reranker, _self_learning
 
 SCHEMAS = {
     schema.cls.__name__: schema
@@ -9,6 +9,7 @@ SCHEMAS = {
         _mapper.REVERSED,
         _max_margin.SCHEMA,
         *_migration.SCHEMAS,
+        _reranker.SCHEMA,
         _self_learning.SCHEMA,
     )
 }
