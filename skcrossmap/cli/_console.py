@@ -20,6 +20,11 @@ _FLAGS = {
     "vector_column=": "--vector-column",
     "device=": "--device",
 }
+# Remedies that only make sense in Python, and what to say in their place.
+_REMEDIES = {
+    "(Dictionary.inverted)": "(--columns 2 1)",
+    ", or read the bare vectors with load_vectors": "",
+}
 # A keyword stands alone, or before a quoted value.
 _KEYWORD = re.compile(r"(?<![^ (])[a-z_]+=(True|False)?(?=[ ,.:;)']|$)")
 
@@ -94,6 +99,8 @@ class Messages:
     def _say(self, kind: str, message: object) -> None:
         text = str(message).replace("\n", " ")
         text = _KEYWORD.sub(self._flag, text)
+        for remedy, ours in _REMEDIES.items():
+            text = text.replace(remedy, ours)
         if text not in self._said:
             self._said.add(text)
             print_note(f"skcrossmap: {kind}: {text}")

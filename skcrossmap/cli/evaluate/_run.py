@@ -44,7 +44,7 @@ def _evaluate_words(args: Namespace) -> None:
 
 
 def _evaluate_rows(args: Namespace) -> None:
-    for_words = "--per-word", "--breakdown", "--device", "--word-lists"
+    for_words = "--per-word", "--breakdown", "--retrieval", "--device", "--word-lists"
     refuse_options(args, for_words, "needs --dictionary FILE")
     mapper = read_map(args)
     if mapper is not None:

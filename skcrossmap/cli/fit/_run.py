@@ -7,7 +7,7 @@ from .._shared import refuse_options, require_readable, show
 from ._rows import fit_rows
 from ._words import fit_words
 
-_FOR_WORDS = ["--self-learning", "--test", "--device", "--word-lists"]
+_FOR_WORDS = ["--self-learning", "--test", "--retrieval", "--device", "--word-lists"]
 _FOR_ROWS = ["--source-queries", "--target-queries", "--metric"]
 
 

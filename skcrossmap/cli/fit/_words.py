@@ -14,6 +14,7 @@ from ...io import all_or_nothing, save_dictionary, save_embeddings, save_mapper
 from ...io._dictionaries import can_be_saved
 from ...io._spreadsheets import check_spreadsheet_path
 from ...io.formats import check_vector_output
+from ...search import Index
 from ...translator import TranslationReport, Translator
 from .._maps import FITTED_ON, conversion
 from .._methods import build_mapper, check_method
@@ -30,6 +31,8 @@ def fit_words(args: Namespace) -> FitResult:
         check_vector_output(path, with_words=True)
     for path in filter(None, [args.induced, args.per_word]):
         check_spreadsheet_path(path)
+    if args.device:  # Miss the device now, not after the fit.
+        Index([[1.0]], args.device).search([[1.0]], 1)
     train = read_dictionary(args, args.dictionary) if args.dictionary else None
     test = read_dictionary(args, args.test) if args.test else None
     source, target = read_spaces(args)
