@@ -13,6 +13,7 @@ from ..mappers import (
     OrthogonalMapper,
     SelfLearningMapper,
 )
+from ..words._reranker import Reranker
 
 METHODS: dict[str, Any] = {
     "cca": CCAMapper,
@@ -23,13 +24,20 @@ METHODS: dict[str, Any] = {
     "multi-step": MultiStepMapper,
     "orthogonal": OrthogonalMapper,
 }
+_NESTED = "estimator", "mapper"  # the parameters that hold another layer
 _KEYWORDS = {"none": None, "true": True, "false": False}
 
 
 def build_mapper(
-    method: str, settings: list[str], self_learning: bool, seed: int, n_jobs: int | None
+    method: str,
+    settings: list[str],
+    self_learning: bool,
+    seed: int,
+    n_jobs: int | None,
+    *,
+    rerank: bool = False,
 ) -> Any:
-    """An unfitted mapper, with the ``NAME=VALUE`` settings applied."""
+    """An unfitted mapper, or a reranker around one, with the ``NAME=VALUE`` settings applied."""
     method = check_method(method)
     mapper = METHODS[method]()
     layers = {method: mapper}  # A name that several layers have is set on the first of them.
@@ -39,6 +47,8 @@ def build_mapper(
         mapper.set_params(estimator=layers[base])
     if self_learning:
         mapper = layers["self-learning"] = SelfLearningMapper(mapper)
+    if rerank:
+        mapper = layers["reranker"] = Reranker(mapper)
     for layer in layers.values():
         for name, value in ("random_state", seed), ("n_jobs", n_jobs):
             if name in layer.get_params():
@@ -77,11 +87,11 @@ def _apply(setting: str, layers: dict[str, Any]) -> None:
         raise ValueError(f"--param {setting}: this fit has no {prefix}, only {', '.join(layers)}.")
     candidates = [layers[prefix]] if prefix else list(layers.values())
     for layer in candidates:
-        if equals and name in layer.get_params() and not name.endswith("estimator"):
+        if equals and name in layer.get_params() and not name.endswith(_NESTED):
             layer.set_params(**{name: _parse_value(value)})
             return
     names = {name for layer in candidates for name in layer.get_params(deep=False)}
-    choices = ", ".join(sorted(names - {"estimator"}))
+    choices = ", ".join(sorted(names.difference(_NESTED)))
     raise ValueError(f"--param {setting} is not NAME=VALUE with a NAME among {choices}.")
 
 

@@ -68,7 +68,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--retrieval": {
         "choices": ["csls", "nn", "inverted_softmax"],
         "type": _retrieval,
-        "help": "how translations are ranked (default: csls)",
+        "help": "rank by the map alone, by this rule (default: reranked if the map was, else csls)",
     },
     "-k": {
         "type": count,

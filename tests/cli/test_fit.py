@@ -91,9 +91,32 @@ def test_rows_without_words(healthy, planted):
 
 
 def test_max_margin_is_the_default(healthy):
-    result = healthy("fit s.vec t.vec --dictionary train.txt --test test.txt -o new.npz --seed 3")
-    assert (result["method"], result["mrr"]) == ("max-margin", 1)
+    options = "--test test.txt -o new.npz --seed 3 --no-rerank"
+    result = healthy(f"fit s.vec t.vec --dictionary train.txt {options}")
+    assert (result["method"], result["mrr"], result["retrieval"]) == ("max-margin", 1, "csls")
     assert repr(load_mapper("new.npz")) == "MaxMarginMapper(random_state=3)"
+
+
+def test_a_dictionary_is_reranked_by_default(run, healthy, planted):
+    quick = "--param max_iter=2 --param validation_fraction=0 --param n_candidates=5"
+    result = healthy(f"fit s.vec t.vec --dictionary train.txt -o new.npz -k 1 3 {quick}")
+    assert (result["method"], result["reranked"]) == ("max-margin", True)
+    assert (result["evaluated_on"], result["retrieval"]) == ("held-out", "reranked")
+    assert result["precision_at"]["3"] >= result["mrr"] > 0.9
+    evaluate = EVALUATE.replace("map.npz", "new.npz")
+    assert healthy(evaluate)["retrieval"] == "reranked"
+    assert healthy(f"{evaluate} --retrieval nn")["retrieval"] == "nn"
+    assert run("translate new.npz t.vec s.vec t7 --reverse").out.startswith("t7\ts7\t")
+    healthy("transform new.npz X.npy out.npy")
+    mapped = load_mapper("new.npz").mapper_.transform(planted.source)
+    assert_allclose(np.load("out.npy"), mapped, atol=1e-5)
+    assert "reranked" not in healthy(f"{FIT} --no-estimate")
+
+
+def test_too_few_words_to_rerank_leave_the_plain_map(run):
+    status, out, err = run(f"{FIT} --dictionary test.txt --rerank -o new.npz --json")
+    assert status == 0 and "too small" in err and json.loads(out)["retrieval"] == "nn"
+    assert repr(load_mapper("new.npz")) == "MultiStepMapper()"
 
 
 @pytest.mark.parametrize(

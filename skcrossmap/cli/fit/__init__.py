@@ -1,6 +1,6 @@
 """The options of ``skcrossmap fit``."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 
 from .._options import add_dictionary_options, add_shared, add_vector_options
 
@@ -35,6 +35,12 @@ def add_options(parser: ArgumentParser) -> None:
     words = parser.add_argument_group("for words")
     add = words.add_argument
     add("--test", metavar="FILE", help="evaluate on this dictionary")
+    add(
+        "--rerank",
+        action=BooleanOptionalAction,
+        help="also learn to choose among the nearest words, by spelling and frequency too (the "
+        "default with --dictionary, unless --method or --retrieval is given)",
+    )
     add("--self-learning", action="store_true", help="grow the pairs from the two spaces")
     add(
         "--seed-words",
@@ -45,7 +51,8 @@ def add_options(parser: ArgumentParser) -> None:
     add_shared(
         words,
         "--retrieval",
-        help="how translations are ranked (default: csls for --test, nn for the estimate)",
+        help="rank by the map alone (default without reranking: csls for --test, nn for "
+        "the estimate)",
     )
     add_shared(words, "--per-word", "--breakdown", "--device")
 

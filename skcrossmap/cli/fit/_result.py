@@ -19,6 +19,7 @@ class FitResult:
     method: str
     n_pairs: int
     seconds: float
+    reranked: bool = False
     report: Report | None = None
     breakdown: Report | None = None
     test_path: str | None = None  # Without it, the report is an estimate on held-out pairs.
@@ -28,6 +29,8 @@ class FitResult:
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON result."""
         data = {"method": self.method, "n_pairs": self.n_pairs, "fit_seconds": self.seconds}
+        if self.reranked:
+            data["reranked"] = True
         if self.report is not None:
             data["evaluated_on"] = "test" if self.test_path else "held-out"
             data |= self.report.to_dict()
@@ -36,7 +39,8 @@ class FitResult:
         return data | self.details
 
     def __str__(self) -> str:
-        lines = [f"Fitted {self.method} on {self.n_pairs:,} pairs in {self.seconds:.1f} s."]
+        fitted = f"{self.method} and a reranker" if self.reranked else self.method
+        lines = [f"Fitted {fitted} on {self.n_pairs:,} pairs in {self.seconds:.1f} s."]
         lines += self.notes
         if self.test_path:
             lines += [f"On {self.test_path}:", str(self.report)]

@@ -22,6 +22,8 @@ def run(args: Namespace) -> None:
         refuse_options(args, _FOR_WORDS, "would need --dictionary FILE or --seed-words")
     if not (args.self_learning or args.seed_words):
         refuse_options(args, ["--induced"], "needs --self-learning")
+    if not args.dictionary:
+        refuse_options(args, ["--rerank"], "needs --dictionary FILE")
     if not args.test:
         refuse_options(args, ["--per-word", "--breakdown"], "needs --test FILE")
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from ..._dictionary import Dictionary
@@ -16,6 +17,8 @@ from ...io._spreadsheets import check_spreadsheet_path
 from ...io.formats import check_vector_output
 from ...search import Index
 from ...translator import TranslationReport, Translator
+from ...words._report import RERANKED
+from ...words._reranker import Reranker
 from .._maps import FITTED_ON, conversion
 from .._methods import build_mapper, check_method
 from .._shared import read_dictionary, read_spaces
@@ -26,7 +29,9 @@ def fit_words(args: Namespace) -> FitResult:
     """Fit on word pairs, write the outputs, and test or estimate the accuracy."""
     method = check_method(args.method or "max-margin")
     self_learning = bool(args.self_learning or args.seed_words)
-    mapper = build_mapper(method, args.param, self_learning, args.seed, args.jobs)
+    mapper = build_mapper(
+        method, args.param, self_learning, args.seed, args.jobs, rerank=_reranks(args)
+    )
     for path in args.export or ():
         check_vector_output(path, with_words=True)
     for path in filter(None, [args.induced, args.per_word]):
@@ -42,8 +47,12 @@ def fit_words(args: Namespace) -> FitResult:
 
     start = perf_counter()
     n_pairs = _fit(mapper, seeds, source, target)
+    seconds = perf_counter() - start
+    if isinstance(mapper, Reranker) and not mapper.reranks_:
+        mapper = mapper.mapper_
     name = f"self-learning {method}" if self_learning else method
-    result = FitResult(name, n_pairs, perf_counter() - start, test_path=args.test)
+    result = FitResult(name, n_pairs, seconds, test_path=args.test)
+    result.reranked = isinstance(mapper, Reranker)
     with all_or_nothing():
         if test:  # Before the export, whose buffers would add to the search's peak of memory.
             _test(args, mapper, test, source, target, result)
@@ -51,6 +60,14 @@ def fit_words(args: Namespace) -> FitResult:
     if train and not test and not args.no_estimate:
         result.report = _estimate(args, mapper, train, source, target)
     return result
+
+
+def _reranks(args: Namespace) -> bool:
+    """Whether to fit a reranker. Naming a method or a rule asks for that map's own figure."""
+    if args.rerank is not None:
+        return args.rerank
+    is_used = args.output or args.test or not args.no_estimate  # An export holds only the map.
+    return bool(args.dictionary and is_used and not args.method and not args.retrieval)
 
 
 def _seed_words(args: Namespace, source: Embeddings, target: Embeddings) -> Dictionary | None:
@@ -74,6 +91,9 @@ def _fit(mapper: Any, pairs: Dictionary | None, source: Embeddings, target: Embe
     if pairs is None:
         mapper.fit_unpaired(source, target)
         return 0
+    if isinstance(mapper, Reranker):
+        mapper.fit(pairs, source, target)
+        return len(pairs.indices(source, target)[0])
     X, y = pairs.vectors(source, target)
     mapper.fit(X, y, source_space=source, target_space=target)
     return len(X)
@@ -87,7 +107,7 @@ def _test(
     target: Embeddings,
     result: FitResult,
 ) -> None:
-    translator = Translator(mapper, source, target, args.retrieval or "csls", device=args.device)
+    translator = Translator(mapper, source, target, args.retrieval, device=args.device)
     result.report = report = translator.evaluate(test, args.k)
     if args.breakdown:
         result.breakdown = report.breakdown(min(args.k))
@@ -121,6 +141,10 @@ def _estimate(
     args: Namespace, mapper: Any, train: Dictionary, source: Embeddings, target: Embeddings
 ) -> TranslationReport | None:
     """Fit again without some of the source words, and translate those."""
+    if isinstance(mapper, Reranker):
+        if not args.retrieval:  # It has made such fits already.
+            return _held_out_report(mapper, args.k)
+        mapper = mapper.mapper_
     n_words = len(set(train.groups(source, target)))
     n_held_out = min(int(HELD_OUT_SHARE * n_words), MAX_HELD_OUT)
     if n_held_out < MIN_HELD_OUT:
@@ -133,3 +157,16 @@ def _estimate(
         _fit(trial, kept, source, target)
     translator = Translator(trial, source, target, args.retrieval or "nn", device=args.device)
     return translator.evaluate(held_out, args.k)
+
+
+def _held_out_report(reranker: Any, depths: list[int]) -> TranslationReport:
+    """The accuracy on the words that a reranker held out of its own fits."""
+    ranks = reranker.held_out_ranks_
+    return TranslationReport(
+        precision_at={k: float(np.mean(ranks <= k)) for k in sorted(depths)},
+        mrr=float(np.mean(np.where(ranks <= max(depths), 1 / ranks, 0))),
+        coverage=1.0,  # Only words with vectors are held out.
+        n_words=len(ranks),
+        uncovered=[],
+        retrieval=RERANKED,
+    )
