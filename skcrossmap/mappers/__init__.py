@@ -4,7 +4,7 @@ from ._regressor import RegressorMapper as RegressorMapper
 from .closed_form import CCAMapper, LeastSquaresMapper, MultiStepMapper, OrthogonalMapper
 from .index._estimator import IndexMapper
 from .linear import LinearMapper as LinearMapper
-from .local._estimator import LocallyLinearMapper
+from .local import LocallyLinearMapper
 from .max_margin import MaxMarginMapper
 from .self_learning._estimator import SelfLearningMapper
 

@@ -3,13 +3,18 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, normalize
 
-from skcrossmap import LeastSquaresMapper, linearity
+from skcrossmap import CCAMapper, RegressorMapper
 from skcrossmap.cli import main
 from skcrossmap.datasets import make_spaces
 from skcrossmap.exceptions import UnknownWordError
 from skcrossmap.io import save_dictionary, save_embeddings
-from skcrossmap.linearity import map_similarity, neighborhood_study
+from skcrossmap.linearity import map_similarity, neighborhood_study, paper_mapper
 
 ANCHORS = ["s0", "s1", "s2", "s3"]
 
@@ -43,17 +48,63 @@ def test_a_linear_map_with_noise_is_none(kind, noise):
     assert not report.departs and abs(report.departure) < 0.03
 
 
-def test_no_map_is_trained_on_any_test_word(monkeypatch):
-    trained, tested, fit_maps, hits = [], [], linearity._fit_maps, linearity._hits
-    monkeypatch.setattr(linearity, "_fit_maps", lambda *a: trained.extend(a[2]) or fit_maps(*a))
-    monkeypatch.setattr(linearity, "_hits", lambda *a: tested.extend(a[2]) or hits(*a))
-    source, target, dictionary = words(400)
+class Spy(LinearRegression):
+    """Remembers, across all its copies, the rows that it was fitted on."""
+
+    seen = set()
+
+    def fit(self, X, y):
+        Spy.seen.update(map(bytes, X))
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("test_size", [0.25, 30])
+def test_no_map_is_trained_on_any_test_word(test_size):
+    Spy.seen.clear()
     report = neighborhood_study(
-        source, target, dictionary, ANCHORS, threshold=0, estimator=LeastSquaresMapper()
+        *words(400), ANCHORS, threshold=-1, test_size=test_size, estimator=Spy(), n_jobs=1
     )
-    assert tested and not set(map(bytes, trained)) & set(map(bytes, tested))
-    assert report.n_test[0] + report.n_train[0] == np.sum(source.vectors @ source["s0"] >= 0)
+    assert (report.n_test == (30 if test_size == 30 else 100)).all()
+    assert len(Spy.seen) == 400 - report.n_test[0] == report.n_train[0]
     assert (report.accuracy == 1).all() and (report.global_accuracy == 1).all()
+    assert (report.overlap == 1).all()
+
+
+def test_a_fixed_number_of_test_words_and_the_overlap():
+    source, target, dictionary = words(600)
+    report = neighborhood_study(
+        source, target, dictionary, ANCHORS, threshold=0.1, test_size=1, estimator=Ridge()
+    )
+    inside = normalize(source.vectors[:4]) @ normalize(source.vectors).T >= 0.1
+    assert (report.n_test == 1).all() and (report.n_train >= inside.sum(axis=1) - 4).all()
+    assert_allclose(report.overlap, 1.0 * inside @ inside.T / inside.sum(axis=1), atol=0.04)
+    assert "overlap" in repr(report)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        Ridge(0.01),
+        make_pipeline(StandardScaler(), Ridge(0.01)),
+        RegressorMapper(KernelRidge(alpha=0.01, kernel="rbf", gamma=0.1)),
+        CCAMapper(),
+        paper_mapper(),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_any_estimator_can_be_studied(estimator):
+    def departs(**settings):
+        data = words(800, n_features=8, noise=0.1, **settings)
+        return neighborhood_study(*data, ANCHORS, estimator=estimator, random_state=0).departs
+
+    assert departs(kind="piecewise", departure=3) and not departs(kind="orthogonal")
+
+
+def test_the_maps_of_a_regressor_are_its_coefficients():
+    source, target, dictionary = words(400, kind="linear")
+    report = neighborhood_study(source, target, dictionary, ANCHORS, estimator=LinearRegression())
+    planted = np.linalg.lstsq(source.vectors, target.vectors)[0]
+    assert_allclose(report.map_norms, np.linalg.norm(planted), rtol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +115,9 @@ def test_no_map_is_trained_on_any_test_word(monkeypatch):
         (["s0", "cat"], {}, UnknownWordError, "cat"),
         (ANCHORS, {"threshold": 0.999}, ValueError, "'s0' holds"),
         (ANCHORS, {"threshold": 0.5, "size": 50}, ValueError, "not both"),
+        (ANCHORS, {"test_size": 50}, ValueError, "too few.*test_size"),
+        (ANCHORS, {"test_size": 1.5}, ValueError, "test_size"),
+        (ANCHORS, {"estimator": FrozenEstimator(Ridge())}, ValueError, "frozen"),
     ],
 )
 def test_bad_anchors_are_explained(anchors, settings, error, message):

@@ -1,40 +1,124 @@
-"""Divide a space among anchors, and blend one matrix an anchor."""
+"""Divide a space among anchors, and weigh the anchors that are nearest to each row."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from ..._utils.rows import inverse_lengths, unit
+from ..._utils.parameters import none_or, number, whole_number
+from ..._utils.rows import unit
 from ..._utils.types import Array
-from ..._utils.validation import check_number
-from ...search._engine import top_k
-from .._holdout import sample_rows
+from ..._utils.validation import zero_rows
+from ...search import Index
+
+# A neighbourhood with fewer pairs gets no map of its own: so few could only add noise.
+MIN_PAIRS = 5
+# A pair trains the maps of the anchors on which it has this weight. Smaller weights would cost as
+# much time, and hardly change a map.
+_MIN_WEIGHT = 0.1
+_COSINE_ROUNDING = 1e-6  # A row on the edge of a neighbourhood is inside it.
 
 
-def find_anchors(rows: Array, count: int, rng: np.random.Generator) -> Array:
-    """The unit centres of spherical k-means, from a k-means++ start."""
-    from sklearn.cluster import kmeans_plusplus
+class Members(NamedTuple):
+    """The rows of one neighbourhood, and how much each counts in it."""
 
-    sample = unit(sample_rows(rows, rng, 400 * count)).astype(np.float32, copy=False)
-    count = min(count, len(sample))
-    start = sample_rows(sample, rng, 40 * count)
-    anchors = kmeans_plusplus(start, count, random_state=int(rng.integers(2**31 - 1)))[0]
-    for _ in range(12):
-        nearest = top_k(sample, anchors, 1)[0].ravel()
-        members = (np.ones(len(sample), np.float32), (nearest, np.arange(len(sample))))
-        anchors = unit(csr_array(members, (count, len(sample))) @ sample + anchors / 1000)
-    return anchors
+    rows: Array
+    weights: Array
+
+    def among(self, mask: Array) -> "Members":
+        """Those members whose row is in the mask."""
+        kept = mask[self.rows]
+        return Members(self.rows[kept], self.weights[kept])
+
+
+class Blend(NamedTuple):
+    """For each row, its nearest anchors, the nearest first, and the weight of each."""
+
+    anchors: Array  # of shape (n_rows, n_blend)
+    weights: Array  # of the same shape. A row's add up to 1, or are all 0.
+
+    def take(self, rows: Array | slice) -> "Blend":
+        """The blend of some of the rows."""
+        return Blend(self.anchors[rows], self.weights[rows])
+
+    def by_anchor(self) -> Iterator[tuple[int, Members]]:
+        """Each anchor that has any weight, with the rows that give it some."""
+        rows, places = np.nonzero(self.weights)
+        anchors, weights = self.anchors[rows, places], self.weights[rows, places]
+        order = np.argsort(anchors, kind="stable")
+        present, starts = np.unique(anchors[order], return_index=True)
+        for anchor, part in zip(present.tolist(), np.split(order, starts[1:]), strict=False):
+            yield anchor, Members(rows[part], weights[part])
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    """The anchors of one space, and the rule by which a row weighs them."""
+
+    anchors: Array  # unit rows
+    reach: Array  # for each anchor, the least cosine of a row that is inside its neighbourhood
+    has_map: Array  # for each anchor, whether it had pairs enough
+    sizes: Array  # for each anchor, the number of its pairs
+    n_blend: int
+    temperature: float
+
+    def blend(self, rows: Array) -> Blend:
+        """A softmax over the cosines to the nearest anchors.
+
+        A zero row gets no weight, and neither does one that is outside all those neighbourhoods.
+        """
+        anchors = self.anchors.astype(rows.dtype, copy=False)
+        nearest, cosines = Index(anchors, assume_unit=True).search(rows, self.n_blend)
+        weights = np.exp((cosines - cosines[:, :1]) / self.temperature)
+        weights /= weights.sum(axis=1, keepdims=True)
+        inside = self.has_map[nearest] & (cosines >= self.reach[nearest] - _COSINE_ROUNDING)
+        weights[zero_rows(rows) | ~inside.any(axis=1)] = 0
+        return Blend(nearest, weights)
+
+
+def divide(
+    rows: Array,
+    anchors: Array,
+    n_blend: int,
+    temperature: float,
+    threshold: float | None = None,
+    size: int | None = None,
+) -> tuple[Neighborhoods, dict[int, Members]]:
+    """The neighbourhoods of the training ``rows``, and the members of those that get a map.
+
+    Without a ``threshold`` or a ``size``, an anchor's members are the rows that weigh it most, and
+    those that give it a fair weight.
+    """
+    n_anchors = len(anchors)
+    reach, sizes = np.full(n_anchors, -1.0), np.zeros(n_anchors, np.intp)
+    unlimited = Neighborhoods(anchors, reach, np.ones(n_anchors, bool), sizes, n_blend, temperature)
+    anchors = anchors.astype(rows.dtype, copy=False)
+    members, reach = {}, np.ones(n_anchors)
+    if threshold is None and size is None:
+        blend = unlimited.blend(rows)
+        for anchor, (near, weights) in blend.by_anchor():
+            is_nearest = blend.anchors[near, 0] == anchor
+            kept = is_nearest | (weights >= _MIN_WEIGHT)
+            members[anchor] = Members(near[kept], weights[kept])
+            reach[anchor] = np.min(unit(rows[near[is_nearest]]) @ anchors[anchor], initial=1)
+    else:
+        for anchor, cosines in enumerate(anchors @ unit(rows).T):
+            near, reach[anchor] = neighborhood(cosines, threshold, size)
+            members[anchor] = Members(near, np.ones(len(near), rows.dtype))
+    for anchor, member in members.items():
+        sizes[anchor] = len(member.rows)
+    has_map = sizes >= MIN_PAIRS
+    members = {anchor: member for anchor, member in members.items() if has_map[anchor]}
+    return replace(unlimited, reach=reach, has_map=has_map, sizes=sizes), members
 
 
 def check_neighborhood(threshold: float | None, size: int | None, size_name: str) -> None:
     """A neighbourhood is defined by a cosine or by a size, not by both."""
     if threshold is not None and size is not None:
         raise ValueError(f"Give threshold or {size_name}, not both.")
-    if threshold is not None:
-        check_number(threshold, "threshold", -1, 1)
-    if size is not None:
-        check_number(size, size_name, 1, whole=True)
+    none_or(number(-1, 1))(threshold, "threshold")
+    none_or(whole_number())(size, size_name)
 
 
 def neighborhood(cosines: Array, threshold: float | None, size: int | None) -> tuple[Array, float]:
@@ -43,44 +127,3 @@ def neighborhood(cosines: Array, threshold: float | None, size: int | None) -> t
         return np.flatnonzero(cosines >= threshold), threshold
     rows = np.argsort(-cosines, kind="stable")[:size]
     return np.sort(rows), float(cosines[rows[-1]])
-
-
-class Blend(NamedTuple):
-    """For each row, its nearest anchors and the weight of each."""
-
-    anchors: Array
-    weights: Array
-
-    @classmethod
-    def of(
-        cls, rows: Array, anchors: Array, reach: Array, count: int, temperature: float
-    ) -> "Blend":
-        """A softmax over the cosines. A row within no anchor's ``reach`` gets no weight."""
-        near, cosines = top_k(rows, anchors.astype(rows.dtype), count)
-        cosines *= inverse_lengths(rows)[:, None]
-        weights = np.exp((cosines - cosines[:, :1]) / temperature)
-        weights *= np.max(cosines >= reach[near] - 1e-6, axis=1)[:, None] / weights.sum(1)[:, None]
-        return cls(near, weights)
-
-    def take(self, rows: Array) -> "Blend":
-        """The blend of some of the rows."""
-        return Blend(self.anchors[rows], self.weights[rows])
-
-    def weights_of(self, anchor: int) -> Array:
-        """Each row's weight on one anchor."""
-        return (self.weights * (self.anchors == anchor)).sum(axis=1)
-
-    def apply(self, rows: Array, matrices: Array, offsets: Array | None = None) -> Array:
-        """The weighted sum of ``row @ matrix + offset``, by one product for each anchor."""
-        used = np.flatnonzero(self.weights)
-        used = used[np.argsort(self.anchors.flat[used], kind="stable")]
-        anchor, row = self.anchors.flat[used], used // self.anchors.shape[1]
-        products = np.empty((len(used), matrices.shape[2]), rows.dtype)
-        present, starts = np.unique(anchor, return_index=True)
-        for which, start, stop in zip(present, starts, [*starts[1:], len(used)], strict=False):
-            matrix = matrices[which].astype(rows.dtype, copy=False)
-            np.matmul(rows[row[start:stop]], matrix, out=products[start:stop])
-            if offsets is not None:
-                products[start:stop] += offsets[which]
-        mix = (self.weights.flat[used], (row, np.arange(len(used))))
-        return csr_array(mix, (len(rows), len(used)), rows.dtype) @ products

@@ -15,7 +15,6 @@ from skcrossmap import (
 )
 from skcrossmap._utils.rows import unit
 from skcrossmap.datasets import make_spaces
-from skcrossmap.mappers.local._ranking import Shared
 
 CLOSED_FORMS = [LeastSquaresMapper(), OrthogonalMapper(), CCAMapper(), MultiStepMapper()]
 TRAIN, TEST = slice(1600), slice(1600, None)
@@ -128,19 +127,17 @@ def test_every_back_end_gives_one_result(base, islands):
             assert_array_equal(corrections(islands, base, 2), expected)
 
 
-def test_dask_gives_that_result_and_gets_the_spaces_once(islands, monkeypatch):
-    base, sent = MaxMarginMapper(max_iter=6), []
-    expected = corrections(islands, base, 1)
-    monkeypatch.setattr(
-        Shared, "__getstate__", lambda self: sent.append(1) or vars(self), raising=False
-    )
+@pytest.mark.parametrize("n_workers", [1, 2])
+def test_dask_gives_that_result(n_workers, islands):
+    """With one thread in all, joblib runs the tasks itself and would not resolve Dask's futures."""
+    bases = MaxMarginMapper(max_iter=6), CCAMapper()
+    expected = [corrections(islands, base, 1) for base in bases]
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=n_workers, **settings) as cluster, Client(cluster) as client:
         with parallel_config(backend="dask"):
-            assert_array_equal(corrections(islands, base, None), expected)
+            assert_array_equal([corrections(islands, base, None) for base in bases], expected)
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(done) == 2 and all(done.values())
-    assert 1 <= len(sent) <= 2  # of eight tasks
+    assert n_workers == 1 or all(done.values())
 
 
 @pytest.mark.parametrize(
@@ -149,7 +146,6 @@ def test_dask_gives_that_result_and_gets_the_spaces_once(islands, monkeypatch):
         ({"threshold": 0.5, "neighborhood_size": 9}, "not both"),
         ({"anchors": np.ones((2, 3))}, "anchors have 3 dimensions"),
         ({"anchors": 0}, "anchors"),
-        ({"estimator": LocallyLinearMapper()}, "linear mappers"),
     ],
 )
 def test_a_bad_parameter_is_named(settings, message, islands):
