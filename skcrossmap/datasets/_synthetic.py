@@ -12,7 +12,15 @@ from .._utils.random import make_rng
 from .._utils.validation import check_number
 
 _KINDS = ("orthogonal", "linear", "piecewise")
+_MOST_STRETCH = 3  # The linear kind's singular values run from this down to its inverse.
+
+# The shape of the source. These are not tuned: they only have to break every symmetry.
 _N_CLUSTERS = 24
+_CLUSTER_SPREADS = (0.4, 0.9)  # The range of deviations within a cluster. Between clusters it is 1.
+_OFF_CENTRE = 0.3  # the deviation of each coordinate of the mean
+_SPECTRUM_DECAY = 0.3  # Direction i is scaled by i ** -decay.
+
+_ANCHOR_STEPS = 10  # Anchors need only settle inside the cloud, not converge.
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +127,8 @@ def make_spaces(
     X = _cloud(rng, n_words, n_features).astype(np.float32)
     maps = _rotation(rng, n_features, width)[np.newaxis]
     if kind == "linear":
-        stretch = np.geomspace(3, 1 / 3, rank := min(n_features, width))
+        rank = min(n_features, width)
+        stretch = np.geomspace(_MOST_STRETCH, 1 / _MOST_STRETCH, rank)
         maps[0] = _rotation(rng, n_features, rank) * stretch @ _rotation(rng, rank, width)
     elif kind == "piecewise":
         own = np.stack([_rotation(rng, n_features, width) for _ in range(n_regions)])
@@ -159,16 +168,16 @@ def _cloud(rng: np.random.Generator, n: int, width: int) -> NDArray:
     shares = 1 / np.sqrt(np.arange(1, _N_CLUSTERS + 1))
     cluster = rng.choice(_N_CLUSTERS, n, p=shares / shares.sum())
     centres = rng.standard_normal((_N_CLUSTERS, width))
-    spreads = rng.uniform(0.4, 0.9, (_N_CLUSTERS, width))
+    spreads = rng.uniform(*_CLUSTER_SPREADS, (_N_CLUSTERS, width))
     X = centres[cluster] + spreads[cluster] * rng.standard_normal((n, width))
-    X += 0.3 * rng.standard_normal(width)
-    return X * np.arange(1, width + 1) ** -0.3 @ _rotation(rng, width, width)
+    X += _OFF_CENTRE * rng.standard_normal(width)
+    return X * np.arange(1, width + 1) ** -_SPECTRUM_DECAY @ _rotation(rng, width, width)
 
 
 def _anchors(rng: np.random.Generator, directions: NDArray, k: int) -> NDArray:
     """Take a few steps of spherical k-means, so that each region is a part of the cloud."""
     anchors = directions[rng.choice(len(directions), k, replace=False)]
-    for _ in range(10):
+    for _ in range(_ANCHOR_STEPS):
         cells = np.argmax(directions @ anchors.T, axis=1)
         for cell in np.unique(cells):
             anchors[cell] += directions[cells == cell].sum(axis=0)

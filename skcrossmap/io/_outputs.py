@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ._atomic import PathLike, cannot_write, check_writable
-from .formats._table import side_files
+from .formats._registry import side_files
 
 
 def _files(paths: Iterable[PathLike | None]) -> Iterator[tuple[PathLike, object]]:

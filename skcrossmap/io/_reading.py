@@ -17,7 +17,7 @@ from ._streams import refusal
 from .formats import Block, ReadOptions, Source, VectorFile
 from .formats._limits import MAX_THREADS
 from .formats._numbers import cast, first_not_finite
-from .formats._table import input_format
+from .formats._registry import input_format
 
 # Packed bits spread evenly over a byte's range, which gives a standard deviation of 74.
 # Coordinates that are rounded to bytes keep their bell shape: about 43, if 3 deviations fit.

@@ -4,7 +4,6 @@ import bz2
 import codecs
 import gzip
 import lzma
-import os
 import re
 import zipfile
 import zlib
@@ -117,11 +116,10 @@ def unpack(path: PathLike, file: BufferedReader) -> Iterator[Any]:
 
 
 @contextmanager
-def open_input(path: PathLike) -> Iterator[tuple[Any, int | None]]:
-    """Open a file's contents, unpacked if need be, and give their size where it is known."""
+def open_input(path: PathLike) -> Iterator[Any]:
+    """Open a file's contents, unpacked if need be."""
     with open(path, "rb") as file, unpack(path, file) as stream:
-        is_plain = stream is file and os.path.isfile(path)
-        yield stream, os.path.getsize(path) if is_plain else None
+        yield stream
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from ._streams import refusal
 from ._writing import write_vectors
 from .formats import Block, ReadOptions, check_vector_output
 from .formats._limits import block_rows
-from .formats._table import side_files
+from .formats._registry import side_files
 from .formats._words import check_word_count, projector_words, read_word_list
 
 IdColumn: TypeAlias = str | Literal[False] | None

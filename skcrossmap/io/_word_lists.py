@@ -25,7 +25,7 @@ def read_lines(path: PathLike, encoding: str) -> list[Line]:
     """The lines of a file that are not blank."""
     lines: list[Line] = []
     number = 0
-    with open_input(path) as (stream, _):
+    with open_input(path) as stream:
         refuse_web_page(path, stream.peek(256)[:256])
         text = io.TextIOWrapper(
             stream, "utf-8" if is_utf8(encoding) else encoding, errors="surrogateescape"

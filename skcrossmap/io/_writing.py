@@ -40,21 +40,23 @@ def write_vectors(
     transform: Callable[[Array], Any] | None = None,
 ) -> int:
     """Write the blocks, transforming and encoding them side by side, and count their rows."""
-    format = check_vector_output(path)
+    file_format = check_vector_output(path)
     written = 0
 
     def prepare(block: Block) -> tuple[Block, Any]:
         check_vector_output(path, with_words=bool(block.words))
         vectors = block.vectors if transform is None else _transformed(block, transform)
         width = vectors.shape[1]
-        if not 1 <= width <= format.max_width:
-            raise cannot_write(path, f"the width {width:,} is not from 1 to {format.max_width:,}.")
-        vectors = cast(np.asarray(vectors), format.stored_dtype(vectors.dtype))
+        if not 1 <= width <= file_format.max_width:
+            raise cannot_write(
+                path, f"the width {width:,} is not from 1 to {file_format.max_width:,}."
+            )
+        vectors = cast(np.asarray(vectors), file_format.stored_dtype(vectors.dtype))
         if (bad := first_not_finite(vectors)) is not None:
             which = f"the vector of {block.words[bad]!r}" if block.words else "a vector"
             raise cannot_write(path, f"{which} holds NaN or infinity as {vectors.dtype}.")
         block = block._replace(vectors=vectors)
-        return block, format.encode(path, block)
+        return block, file_format.encode(path, block)
 
     def alike(prepared: Iterable[tuple[Block, Any]], first: Array) -> Iterator[Any]:
         nonlocal written
@@ -70,5 +72,7 @@ def write_vectors(
 
     with closing(thread_imap(prepare, blocks, MAX_THREADS)) as prepared:
         first, encoded = next(prepared)
-        format.write(path, first, n_rows, alike(chain([(first, encoded)], prepared), first.vectors))
+        file_format.write(
+            path, first, n_rows, alike(chain([(first, encoded)], prepared), first.vectors)
+        )
     return written

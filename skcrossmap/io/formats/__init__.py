@@ -3,15 +3,16 @@
 To add a format, subclass `VectorFormat` and insert an instance at the front of `FORMATS`.
 """
 
-from ._contract import Block, ReadOptions, Source, VectorFormat
+from ._contract import Block, ReadOptions, Source, TableRows, VectorFormat
 from ._file import VectorFile
-from ._table import FORMATS, check_vector_output, holds_word_vectors
+from ._registry import FORMATS, check_vector_output, holds_word_vectors
 
 __all__ = [
     "FORMATS",
     "Block",
     "ReadOptions",
     "Source",
+    "TableRows",
     "VectorFile",
     "VectorFormat",
     "check_vector_output",

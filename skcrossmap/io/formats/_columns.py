@@ -121,7 +121,9 @@ def _evident_vector(path: PathLike, columns: Sequence[Column], free: list[int]) 
     numeric = [i for i in free if columns[i].kind in _NUMERIC and not _is_named_as_id(columns[i])]
     floats = [i for i in numeric if columns[i].kind is Kind.FLOAT]
     options = [[i] for i in free if columns[i].kind is Kind.VECTOR]
-    options += [run for run in _numbered_runs(columns, free) if 2 * len(run) >= len(floats)]
+    # A run is not the whole vector if most floats lie outside it, or if one has lost its name.
+    if not any(UNNAMED.fullmatch(columns[i].name) for i in floats):
+        options += [run for run in _numbered_runs(columns, free) if 2 * len(run) >= len(floats)]
     if len(options) == 1:
         return options[0]
     if not options:

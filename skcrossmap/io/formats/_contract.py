@@ -37,6 +37,23 @@ class ReadOptions(NamedTuple):
     keep_columns: bool = False
 
 
+class TableRows(NamedTuple):
+    """Rows with all their columns, on their way from one table to another.
+
+    Attributes
+    ----------
+    batch : pyarrow.RecordBatch
+    vector : list of int
+        The positions of the columns that hold the vector.
+    has_ids : bool
+        Whether some other column holds ids or words.
+    """
+
+    batch: Any
+    vector: list[int]
+    has_ids: bool
+
+
 class Block(NamedTuple):
     """Some consecutive rows of a file.
 
@@ -45,13 +62,13 @@ class Block(NamedTuple):
     words : list of str
         The word or id of each row. Empty if the file has none.
     vectors : ndarray of shape (n_rows, n_features)
-    table : object or None
-        The rows with all their columns, on their way from one table to another.
+    table : TableRows or None
+        The same rows with all their columns, if `ReadOptions.keep_columns` asks for them.
     """
 
     words: list[str]
     vectors: Array
-    table: Any = None
+    table: TableRows | None = None
 
 
 class Source(NamedTuple):
@@ -77,8 +94,8 @@ class Source(NamedTuple):
 class VectorFormat:
     """A format of vector files, which recognises, reads and writes them.
 
-    The caller checks that vectors are finite and of one width, applies the row limit and converts
-    the type, so a format need not.
+    The caller checks that vectors are finite, applies the row limit and converts the type, so a
+    format need not.
 
     Attributes
     ----------

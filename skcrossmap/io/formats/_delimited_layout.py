@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from ...exceptions import FileFormatError
-from .._atomic import PathLike
 from .._streams import refusal
 from ._columns import ID_NAME, UNNAMED, Column, Kind, index_kind
+from ._delimited_cells import join_rows, split_cells
 from ._file import VectorFile
-from ._limits import MAX_COLUMNS, MAX_LINE
+from ._limits import MAX_COLUMNS
 from ._lines import Lines, first_lines
 from ._numbers import INTEGER, NUMBER
 
@@ -38,55 +38,7 @@ class Layout(NamedTuple):
     body: list[list[bytes]]
 
 
-def quote(cell: bytes) -> bytes:
-    """A cell in quotes, so that it may hold anything."""
-    return b'"%s"' % cell.replace(b'"', b'""')
-
-
-def split_cells(row: bytes, separator: bytes) -> list[bytes]:
-    """The cells of a row, without their quotes. Unlike `csv`, this takes cells of any length."""
-    row = row.rstrip(b"\r\n")
-    if b'"' not in row:
-        return [cell.strip() for cell in row.split(separator)]
-    cell = rb'%s(?:"((?:[^"]++|"")*+)")?([^%s]*)' % ((re.escape(separator),) * 2)
-    cells = re.findall(cell, separator + row)
-    return [(quoted.replace(b'""', b'"') + plain).strip() for quoted, plain in cells]
-
-
-def join_rows(path: PathLike, batches: Iterable[Lines], separator: bytes) -> Iterator[Lines]:
-    """Join the lines that a quoted cell runs over, and leave out the rows that are empty."""
-    sign = re.escape(separator)
-    opens_a_cell = re.compile(rb'(?:^|%s)"(?:[^"]++|"")*+\Z' % sign).search
-    ends_in_numbers = re.compile(rb"(%s[-+.\deE]++){2}\s*\Z" % sign).search
-    has_content = re.compile(rb'[^\s"%s]|"""' % sign).search
-    unfinished, first_line = bytearray(), 0
-    for batch in batches:
-        rows: Lines = []
-        for number, line in batch:
-            has_odd_quotes = b'"' in line and line.count(b'"') % 2 == 1
-            if unfinished:
-                unfinished += line
-                if has_odd_quotes:
-                    rows.append((first_line, bytes(unfinished)))
-                    unfinished.clear()
-                elif len(unfinished) > MAX_LINE:
-                    cause = f"a quote opens here and does not close within {MAX_LINE:,} bytes."
-                    raise refusal(path, cause, first_line)
-            elif not (has_odd_quotes and opens_a_cell(line)):
-                if has_content(line):
-                    rows.append((number, line))
-            elif ends_in_numbers(line):  # The row is whole, so the quote is part of its word.
-                cells = line.rstrip(b"\r\n").split(separator)
-                rows.append((number, separator.join(map(quote, cells)) + b"\n"))
-            else:
-                unfinished, first_line = bytearray(line), number
-        if rows:
-            yield rows
-    if unfinished:
-        raise refusal(path, "a quote opens here and never closes. Is the file cut?", first_line)
-
-
-def is_bracketed(cell: bytes) -> bool:
+def _is_bracketed(cell: bytes) -> bool:
     """Whether a cell is in the brackets of a list."""
     return cell[:1] + cell[-1:] in (b"[]", b"()", b"{}")
 
@@ -96,7 +48,7 @@ def _is_list(cell: bytes) -> bool:
     start = cell[:200].translate(LIST_SIGNS).split()[:3]
     if not start or NUMBER.fullmatch(cell) or not all(map(NUMBER.fullmatch, start)):
         return False
-    return is_bracketed(cell) or (len(start) > 1 and b"." in cell)
+    return _is_bracketed(cell) or (len(start) > 1 and b"." in cell)
 
 
 def _has_fractions(cells: Iterable[bytes]) -> bool:
@@ -123,6 +75,8 @@ def _kind(cells: Iterable[bytes], is_unnamed: bool) -> Kind:
 def _is_numbered_header(cells: list[bytes], next_cells: list[bytes]) -> bool:
     """Whether a row is the header that pandas gives to columns without names: 0, 1, 2, ..."""
     numbers = list(filter(NUMBER.fullmatch, cells))
+    if not cells[0] and len(numbers) > 2:  # A spreadsheet may have formatted them as 0.0 or 0E+00.
+        numbers = [b"%.15g" % float(number.replace(b",", b".")) for number in numbers]
     start = 0 if numbers[:1] == [b"0"] else 1
     if len(numbers) < 2 or numbers != [b"%d" % (start + i) for i in range(len(numbers))]:
         return False
@@ -197,7 +151,7 @@ def _is_table(layout: Layout, is_named: bool) -> bool:
     n_numeric = kinds.count(Kind.FLOAT) + kinds.count(Kind.INTEGER)
     if layout.columns[0].has_header:
         return is_named or len(kinds) > 1
-    if any(map(is_bracketed, layout.body[0][1:])):
+    if any(map(_is_bracketed, layout.body[0][1:])):
         return True
     if layout.separator == b"\t":
         has_commas = any(b"," in cell for cell in layout.body[0][1:])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..._utils.types import Array
 from .._atomic import PathLike
 from .._streams import refusal
 from ._columns import UNNAMED, Choice, Column, Kind, choose_columns, id_candidates, index_kind
-from ._contract import Block, ReadOptions
+from ._contract import Block, ReadOptions, TableRows
 from ._limits import check_shape
 from ._lines import BadRow
 from ._words import require_unicode
@@ -20,14 +20,6 @@ from ._words import require_unicode
 ID_COLUMN, VECTOR_COLUMN = "id", "embedding"
 
 INDEX_SAMPLE = 100  # So many values tell a row counter from an index of ids.
-
-
-class TableRows(NamedTuple):
-    """Rows with all their columns, the positions of the vector's, and whether some are ids."""
-
-    batch: Any
-    vector: list[int]
-    has_ids: bool
 
 
 def _is_list(data_type: Any) -> bool:

@@ -48,7 +48,7 @@ def require_unicode(path: PathLike, words: list[str], format_name: str) -> None:
 
 def read_word_list(path: PathLike, encoding: str) -> Iterator[str]:
     """The lines of a file that has one word on each."""
-    with open_input(path) as (stream, _):
+    with open_input(path) as stream:
         codec = "utf-8-sig" if is_utf8(encoding) else encoding
         try:
             for line in io.TextIOWrapper(stream, codec, "surrogateescape"):

@@ -9,12 +9,14 @@ from ..._utils.text import counted
 from ..._utils.types import Array
 from .._atomic import PathLike
 from .._spreadsheets import escape_formula, unescape_formula
+from .._streams import refusal
 from ._columns import Choice, Kind, choose_columns
 from ._contract import Block, ReadOptions, Source, VectorFormat
-from ._delimited_layout import LIST_SIGNS, Layout, find_layout, join_rows, quote, split_cells
+from ._delimited_cells import join_rows, quote, split_cells
+from ._delimited_layout import LIST_SIGNS, Layout, find_layout
 from ._file import VectorFile
 from ._limits import check_shape
-from ._lines import BadRow, parse_lines, read_lines
+from ._lines import BadRow, first_lines, parse_lines, read_lines
 from ._numbers import (
     cast,
     first_not_finite,
@@ -26,7 +28,7 @@ from ._numbers import (
 )
 from ._record_batches import ID_COLUMN, vectors_of, words_of
 from ._words import encode_words
-from .word2vec_text import HEADER
+from .word2vec_text import HEADER, count_numbers
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _UNFIT = re.compile(rb"\A | \Z|[\0\r]")  # Spaces around a cell are padding.
@@ -129,11 +131,17 @@ class Delimited(VectorFormat):
     def recognises(self, file: VectorFile) -> bool:
         if HEADER.match(file.head):
             return False
-        return find_layout(file, file.suffix in _TABLE_SUFFIXES) is not None
+        is_named = file.suffix in _TABLE_SUFFIXES
+        if find_layout(file, is_named):
+            return True
+        # With no numbers between spaces either, the file is best refused as a table.
+        return is_named and not any(count_numbers(line) for _, line in first_lines(file))
 
     def read(self, file: VectorFile, options: ReadOptions) -> Source:
         layout = find_layout(file, file.suffix in _TABLE_SUFFIXES)
-        assert layout is not None
+        if layout is None:
+            found = "no column holds numbers or lists of numbers"
+            raise refusal(file.path, f"{found if file.head.strip() else 'the file is empty'}.")
         choice = choose_columns(file.path, layout.columns, options)
         width, first = len(choice.vector), choice.vector[0]
         decimal_point = "."

@@ -17,6 +17,7 @@ from ._lines import BadRow, first_lines, parse_lines, read_lines
 from ._numbers import cast, first_not_finite, format_numbers, parsed_type, text_dtype
 from ._record_batches import ID_COLUMN, VECTOR_COLUMN, vectors_of, words_of
 from ._words import require_unicode
+from .word2vec_text import HEADER
 
 # The start of an object, or of a list of objects, lists or numbers.
 _START = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|\[\s*-?\d|-?\d[-+.\deE]*\s*,))')
@@ -112,7 +113,8 @@ class JsonLines(VectorFormat):
     suffixes = (".jsonl", ".ndjson")
 
     def recognises(self, file: VectorFile) -> bool:
-        return bool(_START.match(file.head))
+        is_named = file.suffix in self.suffixes and not HEADER.match(file.head)
+        return is_named or bool(_START.match(file.head))
 
     def read(self, file: VectorFile, options: ReadOptions) -> Source:
         import pyarrow as pa

@@ -129,6 +129,8 @@ SPELLINGS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-2],
     "R": '"V1","V2","V3"\n' + BODY,
+    "formatted header": ",0.0,1.0,2E+00\n" + BODY,
+    "a lost name": ",,1,2\n" + BODY,
     "no header": BODY,
     "no header, a counter": "".join(f"{n},{row}\n" for n, row in enumerate(BODY.split())),
 }
@@ -155,7 +157,8 @@ def test_a_quote_that_is_a_word_swallows_no_rows(write):
         (CLEAN.replace("cat,0.75", "cat"), "line 3: the row has 3 cells, not 4"),
         (CLEAN + '"cut off', "line 6: a quote opens here and never closes"),
         ('id,vector\na,"[0.5 1.5 2.5 ... 1.5]"\n', "line 2: .*shortened"),
-        ("english,german\ndog,Hund\n", "line 1: .*neither"),
+        ("english,german\ndog,Hund\n", "no column holds numbers"),
+        ("id,x,y\n", "no column holds numbers"),
         ('[{"id": "a", "v": [0.5]}, {"id": "b", "v": [1.5]}]', "line 1: .*not JSON Lines"),
         ('{"id": "a", "v": [0.5]}\n' * 30 + '{"id": "b", "v": [1.', "line 31: .*not JSON"),
         ('{"id": "a", "text": "b"}\n', "no column holds numbers.*'id', 'text'"),

@@ -38,22 +38,25 @@ FORMATS: list[VectorFormat] = [
 
 def input_format(file: VectorFile) -> VectorFormat:
     """The first format that recognises a file."""
-    return next(format for format in FORMATS if format.recognises(file))
+    return next(file_format for file_format in FORMATS if file_format.recognises(file))
 
 
 def named_format(path: PathLike) -> VectorFormat | None:
     """The format that the suffix of ``path`` names, if it names one."""
-    return next((format for format in FORMATS if format_suffix(path) in format.suffixes), None)
+    return next(
+        (file_format for file_format in FORMATS if format_suffix(path) in file_format.suffixes),
+        None,
+    )
 
 
 def side_files(path: PathLike) -> list[Path]:
     """The files that belong with a file of this name, whether or not they exist."""
-    format = named_format(path)
-    return format.side_files(path) if format else []
+    file_format = named_format(path)
+    return file_format.side_files(path) if file_format else []
 
 
 def _first_suffixes(formats: list[VectorFormat]) -> str:
-    return ", ".join(format.suffixes[0] for format in formats if format.suffixes)
+    return ", ".join(file_format.suffixes[0] for file_format in formats if file_format.suffixes)
 
 
 def check_vector_output(path: PathLike, with_words: bool | None = None) -> VectorFormat:
@@ -75,22 +78,22 @@ def check_vector_output(path: PathLike, with_words: bool | None = None) -> Vecto
     ------
     FileFormatError
     """
-    format = named_format(path) or (_TEXT if is_stream(path) else None)
+    file_format = named_format(path) or (_TEXT if is_stream(path) else None)
     suffix = format_suffix(path)
-    if format is None:
+    if file_format is None:
         cause = f"{suffix} is not a format in which vectors are written"
         raise cannot_write(path, f"{cause}. End the name in one of {_first_suffixes(FORMATS)}.")
-    if not format.compressible and Path(path).suffix.lower() != suffix:
+    if not file_format.compressible and Path(path).suffix.lower() != suffix:
         raise cannot_write(path, f"a {suffix} file cannot be compressed. End the name in {suffix}.")
-    if with_words is None or format.words == "optional":
-        return format
-    if with_words == (format.words == "required"):
-        return format
+    if with_words is None or file_format.words == "optional":
+        return file_format
+    if with_words == (file_format.words == "required"):
+        return file_format
     if with_words:
-        cause = f"the {format.name} format would lose the words"
+        cause = f"the {file_format.name} format would lose the words"
     else:
-        cause = f"these vectors have no words, which the {format.name} format needs"
-    others = _first_suffixes([other for other in FORMATS if other.words != format.words])
+        cause = f"these vectors have no words, which the {file_format.name} format needs"
+    others = _first_suffixes([other for other in FORMATS if other.words != file_format.words])
     raise cannot_write(path, f"{cause}. End the name in one of {others}.")
 
 
@@ -111,8 +114,8 @@ def holds_word_vectors(path: PathLike, encoding: str = "utf-8") -> bool:
     if not os.path.isfile(path):
         return False
     with VectorFile(path, encoding) as file:
-        format = input_format(file)
-        if format.words != "required":
-            return any(side_file.exists() for side_file in format.side_files(path))
-        first = next(iter(format.read(file, ReadOptions(limit=1)).blocks))
+        file_format = input_format(file)
+        if file_format.words != "required":
+            return any(side_file.exists() for side_file in file_format.side_files(path))
+        first = next(iter(file_format.read(file, ReadOptions(limit=1)).blocks))
         return bool(first.words)
