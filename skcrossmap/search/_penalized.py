@@ -27,9 +27,9 @@ _FEWEST_SOURCES_FOR_BOUNDS = 8192  # With fewer, bounds cost more than they save
 _NEAR_SHARE = 1 / 24  # of the cells
 _SHORTLIST_PER_HIT, _SHORTLIST_EXTRA = 4, 28
 _SHORTLIST_GROWTH = 4  # for a query whose shortlist proved too short
-_SMALL_BATCH = 24  # One pass over the sources settles this many targets as fast as it does one.
-_LARGE_BATCH = 96  # With more to settle, trying the near cells first pays.
-_STRAGGLER_SHARE = 0.05  # But not for so few of them.
+_SHORTLIST_ENTRIES = 192  # A few queries get longer shortlists, up to this many entries in all.
+_SMALL_BATCH = 40  # One pass over the sources settles this many targets in twice the time of one.
+_FEWEST_FOR_NEAR_CELLS = 300  # Reading the cells takes as long as settling this many exactly.
 _ENTRIES_AT_ONCE = 2**22  # of shortlists, to bound memory
 _PROBES_AT_ONCE = 2**18
 _TARGETS_AT_ONCE = 1024
@@ -81,6 +81,7 @@ class PenalizedSearch:
         cosines = np.empty((n_queries, min(k_plain, n_targets)), dtype)
         bounds = self._check_out()
         waiting, depth = np.arange(n_queries), _SHORTLIST_PER_HIT * k + _SHORTLIST_EXTRA
+        depth = max(depth, _SHORTLIST_ENTRIES // max(n_queries, 1))
         while len(waiting):
             unsettled = []
             for part in blocks(len(waiting), _ENTRIES_AT_ONCE // depth):
@@ -203,17 +204,25 @@ class PenalizedSearch:
 
     def _tighten(self, ranked: Array, k: int, bounds: _Bounds) -> int:
         """Do the cheapest useful work for ranked shortlists. Returns how many became exact."""
-        leaders = np.unique(ranked[:, :k])
-        leaders = leaders[bounds.levels[leaders] < _EXACT]
-        if len(leaders) <= _LARGE_BATCH:
-            # Fill the pass with the runners-up, best first, which may be needed next.
-            runners_up = ranked[:, k:].T.ravel()
-            runners_up = runners_up[bounds.levels[runners_up] < _EXACT]
-            n_extra = max(_SMALL_BATCH - len(leaders), len(leaders))
-            leaders = np.union1d(leaders, runners_up[:n_extra])
-        elif np.mean(bounds.levels[leaders] == _OWN_CELL) > _STRAGGLER_SHARE:
-            contenders = np.unique(ranked[:, : k + k // 2 + 2])
-            self._count_near_cells(contenders[bounds.levels[contenders] == _OWN_CELL], bounds)
+        levels = bounds.levels[ranked]
+        leaders = np.unique(ranked[:, :k][levels[:, :k] < _EXACT])
+        is_rough = _contenders(levels >= _NEAR_CELLS, k, k + k // 2 + 2)
+        rough = np.unique(ranked[is_rough])
+        if len(leaders) > _SMALL_BATCH and len(rough) > _FEWEST_FOR_NEAR_CELLS:
+            self._count_near_cells(rough, bounds)
             return 0
-        self._make_exact(leaders, bounds)
-        return len(leaders)
+        # A pass has room for some runners-up, which may be needed next. The best go first.
+        runners_up = ranked.T[_contenders(levels == _EXACT, k, _SMALL_BATCH).T]
+        chosen = np.union1d(leaders, runners_up[: _SMALL_BATCH])
+        self._make_exact(chosen, bounds)
+        return len(chosen)
+
+
+def _contenders(is_known: Array, k: int, n_first: int) -> Array:
+    """A mask of the entries that are not known, and rank above the k-th that is.
+
+    In a row with fewer than k known entries, it marks the first ``n_first`` of the others.
+    """
+    n_known = np.cumsum(is_known, axis=1)
+    has_enough = n_known[:, -1:] >= k
+    return ~is_known & np.where(has_enough, n_known < k, np.cumsum(~is_known, axis=1) <= n_first)
