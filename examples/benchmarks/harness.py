@@ -52,6 +52,22 @@ def task(name):
     return space(source), space(target), *(load_dictionary(DATA / file) for file in files)
 
 
+def planted(n, width):
+    """Clustered unit rows, and a noisy copy with its columns reversed."""
+    rng = np.random.default_rng(0)
+    centres = rng.standard_normal((200, width), "f")
+    topics = centres[rng.integers(200, size=n // 25)] + rng.standard_normal((n // 25, width), "f")
+    X, y = np.empty((2, n, width), "f")
+    for top in range(0, n, 1000):
+        rows = topics[rng.integers(len(topics), size=1000)] + rng.standard_normal(
+            (1000, width), "f"
+        )
+        noisy = rows + rng.standard_normal((1000, width), "f")
+        for out, block in (X, rows), (y, noisy):
+            out[top : top + 1000] = block / np.linalg.norm(block, axis=1, keepdims=True)
+    return X, y
+
+
 def fitted(mapper, source, target, train):
     return mapper.fit(*train.vectors(source, target), source_space=source, target_space=target)
 

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ["peers", "accuracy", "reranking", "speed", "files", "size", "migration"]
+SECTIONS = ["peers", "accuracy", "reranking", "speed", "search", "files", "size", "migration"]
 
 
 def main():
@@ -20,6 +20,7 @@ def main():
     parser.add_argument("--vecmap", type=Path, help="a checkout of artetxem/vecmap")
     parser.add_argument("--fasttext", type=Path, help="a checkout of facebookresearch/fastText")
     parser.add_argument("--adapters", type=Path, help="an environment with rebasis and isotrieve")
+    parser.add_argument("--release", type=Path, help="a checkout of an earlier skcrossmap")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--only", default="", help="run the jobs whose names match this pattern")
     parser.add_argument("--tasks", default="", help="and only the dictionaries that match this one")
@@ -28,7 +29,7 @@ def main():
     env = {
         k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
-    for name in "data", "vecmap", "fasttext", "adapters":
+    for name in "data", "vecmap", "fasttext", "adapters", "release":
         if path := getattr(args, name):
             env[f"BENCH_{name.upper()}"] = str(path.resolve())
     env |= {"BENCH_ONLY": args.only, "BENCH_TASKS": args.tasks}

@@ -2,29 +2,11 @@
 
 from functools import partial
 
-import numpy as np
-from harness import clock, product, table, timed, traced
+from harness import clock, planted, table, traced
 
 import skcrossmap as sk
-from skcrossmap.search import CSLS, nearest
 
 SIZES = [(2000, 300), (200_000, 300), (2_000_000, 300), (50_000, 1024), (50_000, 3072)]
-
-
-def planted(n, width):
-    """Clustered unit rows, and a noisy copy with its columns reversed."""
-    rng = np.random.default_rng(0)
-    centres = rng.standard_normal((200, width), "f")
-    topics = centres[rng.integers(200, size=n // 25)] + rng.standard_normal((n // 25, width), "f")
-    X, y = np.empty((2, n, width), "f")
-    for top in range(0, n, 1000):
-        rows = topics[rng.integers(len(topics), size=1000)] + rng.standard_normal(
-            (1000, width), "f"
-        )
-        noisy = rows + rng.standard_normal((1000, width), "f")
-        for out, block in (X, rows), (y, noisy):
-            out[top : top + 1000] = block / np.linalg.norm(block, axis=1, keepdims=True)
-    return X, y
 
 
 def cell(work):
@@ -35,14 +17,11 @@ def cell(work):
 def arrays():
     for n, width in SIZES:
         X, y = planted(n, width)
-        mapper, pairs, queries = sk.MultiStepMapper(), (X[: n // 2], y[: n // 2]), X[-1000:]
+        mapper, pairs = sk.MultiStepMapper(), (X[: n // 2], y[: n // 2])
         yield (
             f"{n:,} x {width:,}",
             cell(partial(mapper.fit, *pairs, source_space=X, target_space=y)),
             cell(partial(mapper.transform, X)),
-            clock(timed(partial(product, queries, y))[1]),
-            cell(partial(nearest, queries, y, 10)),
-            cell(lambda X=X, y=y, queries=queries: CSLS(X, y, copy=False).search(queries)),
         )
 
 
@@ -54,5 +33,5 @@ def training():
         yield f"{n:,} x {width:,}", cell(fit)
 
 
-table(["Words", "Multi-step fit on half", "`transform`", "Bare GEMM", "`nearest`", "CSLS"], arrays)
+table(["Words", "Multi-step fit on half", "`transform`"], arrays)
 table(["Pairs", "Max-margin fit"], training)

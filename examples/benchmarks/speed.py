@@ -1,9 +1,8 @@
 """Single operations, each beside its floor or its fastest peer."""
 
 import sys
-from functools import cache, partial
+from functools import partial
 
-import faiss
 import numpy as np
 from gensim.test.utils import datapath
 from harness import (
@@ -23,23 +22,11 @@ from scipy.linalg import orthogonal_procrustes
 from sklearn.cross_decomposition import CCA
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
-from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import skcrossmap as sk
 from skcrossmap.evaluation import analogy_accuracy, word_similarity
 from skcrossmap.metrics import retrieval_scorer
-from skcrossmap.search import CSLS, InvertedSoftmax, nearest
-
-
-@cache
-def mapped():
-    """The multi-step map of MUSE, both spaces through it, and the test words' rows."""
-    en, de, train, test = task("MUSE en-de")
-    mapper = fitted(sk.MultiStepMapper(), en, de, train)
-    sources, targets = normalize(mapper.transform(en)), normalize(mapper.transform_target(de))
-    return mapper, sources, targets, sources[np.unique(test.indices(en, de)[0])]
 
 
 def start_up():
@@ -64,45 +51,6 @@ def closed_forms():
         yield versus(f"`{mapper}` on {len(X):,} pairs", ours, name, theirs)
 
 
-def search():
-    _, sources, targets, queries = mapped()
-    flat = faiss.IndexFlatIP(targets.shape[1])
-    flat.add(targets)
-    brute = NearestNeighbors(n_neighbors=10, algorithm="brute").fit(targets)
-    ours = best(partial(nearest, queries, targets, 10))[0]
-    floor = best(partial(product, queries, targets))[0]
-    yield versus(f"`nearest`, top 10 of {len(queries):,} queries", ours, "bare GEMM", floor)
-    yield versus("", ours, "scikit-learn", best(partial(brute.kneighbors, queries), repeat=2)[0])
-    yield versus("", ours, "faiss flat", best(partial(flat.search, queries, 10), repeat=2)[0])
-    for rule, k in (CSLS, 1), (CSLS, 10), (InvertedSoftmax, 1):
-        ours = timed(lambda rule=rule, k=k: rule(sources, targets, copy=False).search(queries, k))[
-            1
-        ]
-        yield versus(f"`{rule.__name__}`, top {k}, from cold", ours, "bare GEMM", floor)
-
-
-def many_words():
-    _, sources, targets, _ = mapped()
-    ours = timed(lambda: CSLS(sources, targets, copy=False).search(sources[:20_000]))[1]
-    dense = 20 * timed(partial(nearest, targets[::20], sources, 10))[1]
-    dense += timed(partial(nearest, sources[:20_000], targets, 10))[1]
-    yield versus(
-        "CSLS, top 1 of 20,000 words", ours, "dense, on our engine (from a twentieth)", dense
-    )
-
-
-def one_word():
-    en, de = space("en"), space("de")
-    keyed, words = de.to_gensim(), en.words[3000:30_000:500]
-    keyed.fill_norms()
-    gensim = np.median([timed(partial(keyed.most_similar, w, topn=5))[1] for w in de.words[:50]])
-    for retrieval in "nn", "csls":
-        translator = sk.Translator(mapped()[0], en, de, retrieval)
-        translator.translate("dog")
-        ours = np.median([timed(partial(translator.translate, word))[1] for word in words])
-        yield versus(f"one new word, warm, `{retrieval}`", ours, "gensim `most_similar`", gensim)
-
-
 def word_tests():
     en, keyed = space("en"), space("en").to_gensim()
     path = datapath("questions-words.txt")
@@ -121,7 +69,7 @@ def word_tests():
 
 def transform():
     en, de, train, _ = task("MUSE en-de")
-    linear = mapped()[0]
+    linear = fitted(sk.MultiStepMapper(), en, de, train)
     local = fitted(
         sk.LocallyLinearMapper(sk.OrthogonalMapper(), anchors=64, shrinkage=1), en, de, train
     )
@@ -165,5 +113,5 @@ def local_stage():
     yield versus("local stage, MUSE, 3 rounds, `n_jobs=2`", two, "`n_jobs=1`", one)
 
 
-jobs = start_up, closed_forms, search, many_words, one_word, word_tests, transform
+jobs = start_up, closed_forms, word_tests, transform
 table(["Work", "Ours", "Beside", "Its time", "Ratio"], *jobs, grid_search, local_stage)

@@ -24,7 +24,7 @@ _OWN_CELL, _NEAR_CELLS, _EXACT = range(3)
 
 # None of these changes a result. They were chosen by timing searches among word vectors.
 _FEWEST_SOURCES_FOR_BOUNDS = 8192  # With fewer, bounds cost more than they save.
-_NEAR_SHARE = 1 / 24  # of the cells
+_NEAR_CELLS_PER_ROOT = 0.6  # The near cells number this times the square root of all cells.
 _SHORTLIST_PER_HIT, _SHORTLIST_EXTRA = 4, 28
 _SHORTLIST_GROWTH = 4  # for a query whose shortlist proved too short
 _SHORTLIST_ENTRIES = 192  # A few queries get longer shortlists, up to this many entries in all.
@@ -152,7 +152,7 @@ class PenalizedSearch:
         return self._penalty.lower_bound(summaries) - (targets.shape[1] + 8) * eps
 
     def _count_near_cells(self, which: Array, bounds: _Bounds) -> None:
-        n_near = max(round(_NEAR_SHARE * len(self._cells)), 2)
+        n_near = max(round(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5), 2)
         for part in blocks(len(which), _PROBES_AT_ONCE // n_near):
             chosen = which[part]
             tighter = self._bound(self._summarize_near_cells(chosen, n_near))
