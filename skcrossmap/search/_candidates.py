@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils.inputs import as_rows
-from .._utils.parallel import blocks
+from .._utils.parallel import blocks, thread_map
 from .._utils.rows import float_type, inverse_lengths, map_rows, row_dots, unit
 from .._utils.types import Array
 
 METRICS = ("cosine", "dot", "euclidean")
 
 _GATHERED_NUMBERS = 2**17  # Read at a time to score pairs, so that they stay in a core's cache.
+_PARTS_WORTH_THREADS = 32  # about a millisecond
 _SAMPLE_ROWS = 1024  # They place the mean within 3% of the rows' spread.
 
 
@@ -130,14 +131,17 @@ class Candidates:
         score is one dot product, so it does not depend on the kernel, the batch or the threads.
         """
         scores = np.empty(np.broadcast_shapes(rows.shape, columns.shape), self.dtype)
-        per_row = max(scores.shape[1], 1) * self.n_features
-        for part in blocks(len(scores), _GATHERED_NUMBERS // per_row):
+
+        def score(part: slice) -> None:
             left, right = queries.take(rows[part], axis=0), self._gather(columns[part])
             if self.metric == "euclidean":
                 difference = left - right
                 scores[part] = -0.5 * row_dots(difference, difference)
             else:
                 scores[part] = row_dots(left, right)
+
+        parts = blocks(len(scores), _GATHERED_NUMBERS // (scores.shape[1] * self.n_features))
+        thread_map(score, parts, None if len(parts) > _PARTS_WORTH_THREADS else 1)
         return scores if self.scale is None else scores * self.scale[columns]
 
     def _gather(self, columns: Array) -> Array:

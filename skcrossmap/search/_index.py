@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from .._utils.parallel import blocks
-from .._utils.rows import map_rows
 from .._utils.types import Array
 from .._utils.validation import check_number, require_finite
 from ._candidates import Candidates, Queries
@@ -158,7 +157,7 @@ class Index:
         checked = self._candidates.check_queries(queries)
         if not len(checked.vectors):
             raise ValueError("A search both ways needs at least one query.")
-        scan = Scan(self._kernels.choose(checked, k), checked)
+        scan = Scan(self._kernels.choose(checked, k), checked, tall=True)
         forward = self._selections(scan.bands, min(k, len(self)))
         backward = self._selections(scan.blocks, min(k, len(checked.vectors)))
 
@@ -194,10 +193,9 @@ class Index:
         checked, indices = self._candidates.check_queries(queries), np.asarray(indices)
         if indices.ndim != 2 or len(indices) != len(checked.vectors):
             raise ValueError(f"indices must have a row for each query, got shape {indices.shape}.")
-        score, rows = self._scorer(checked), np.arange(len(indices))[:, None]
         if not indices.size:
             return np.empty(indices.shape, self._candidates.dtype)
-        return self._reported(map_rows(lambda part: score(part, indices[part[:, 0]]), rows))
+        return self._reported(self._scorer(checked)(np.arange(len(indices))[:, None], indices))
 
     def count_at_least(
         self,

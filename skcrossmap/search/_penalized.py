@@ -213,7 +213,7 @@ class PenalizedSearch:
             return 0
         # A pass has room for some runners-up, which may be needed next. The best go first.
         runners_up = ranked.T[_contenders(levels == _EXACT, k, _SMALL_BATCH).T]
-        chosen = np.union1d(leaders, runners_up[: _SMALL_BATCH])
+        chosen = np.union1d(leaders, runners_up[:_SMALL_BATCH])
         self._make_exact(chosen, bounds)
         return len(chosen)
 

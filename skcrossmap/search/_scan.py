@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 # None of these changes a result. They were chosen by timing.
 _TALLEST_BAND = 4096
+_TALL_FACTOR = 2
 _FEWEST_IN_COLUMN = 64  # NumPy is slow over shorter runs.
 _CACHE_LINE = 64  # bytes
 _FEWEST_QUERIES_PER_THREAD = 64  # Thinner products are slow.
@@ -38,10 +39,13 @@ _TILES_BEFORE_GIVING_UP = 4
 class Scan:
     """One pass over the product, cut into ``bands`` of queries and ``blocks`` of candidates.
 
-    ``by_columns`` asks for tiles in Fortran order, in which group maxima are found fastest.
+    ``by_columns`` asks for tiles in Fortran order, in which group maxima are found fastest. ``tall``
+    asks for larger tiles, with enough queries to select among them too.
     """
 
-    def __init__(self, kernel: Kernel, queries: Queries, by_columns: bool = False) -> None:
+    def __init__(
+        self, kernel: Kernel, queries: Queries, *, by_columns: bool = False, tall: bool = False
+    ) -> None:
         self._kernel, self._queries = kernel, queries
         self._float_kernel = FloatKernel(kernel.candidates)
         n_queries, n_candidates = len(queries.vectors), len(kernel.candidates)
@@ -55,7 +59,8 @@ class Scan:
             width = min(width, ceil(n_candidates / self._n_threads) + kernel.block_unit)
         self.blocks = _blocks_of_units(n_candidates, width, kernel.block_unit)
         width = max(block.stop - block.start for block in self.blocks)
-        height = max(min(kernel.tile_size // width, _TALLEST_BAND), 1)
+        tile_size = _TALL_FACTOR * kernel.tile_size if tall else kernel.tile_size
+        height = max(min(tile_size // width, _TALLEST_BAND), 1)
         if len(self.blocks) < _TASKS_PER_THREAD * self._n_threads and not has_few_queries:
             n_bands = self._n_threads * ceil(n_queries / (height * self._n_threads))
             height = ceil(n_queries / n_bands)

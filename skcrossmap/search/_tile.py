@@ -46,11 +46,15 @@ class Tile:
         """Each row's maximum in each group. Column j belongs to group ``j % n_groups``."""
         return group_maxima(self.values, n_groups)
 
-    def take(self, rows: Array, columns: Array) -> Array:
-        """The scores at ``[rows, columns]``."""
+    def group_members(self, rows: Array, groups: Array, n_groups: int) -> Array:
+        """The scores in one group of each of ``rows``, of shape (group size, len(rows)).
+
+        Where a group is one member short, the last score is arbitrary.
+        """
         row_step, column_step = (stride // self.values.itemsize for stride in self.values.strides)
-        flat = self.values.ravel(order="K")  # One index is several times faster than two.
-        return self.to_numpy(flat.take(rows * row_step + columns * column_step))
+        members = np.arange(0, self.values.shape[1], n_groups)[:, None] * column_step
+        positions = members + (rows * row_step + groups * column_step)  # faster than two indices
+        return self.to_numpy(self.values.ravel(order="K").take(positions, mode="clip"))
 
     def scores(self, rows: slice | Array) -> Array:
         """The scores of whole rows."""
@@ -95,6 +99,8 @@ def group_maxima(values: Any, n_groups: int, module: Any = np) -> Any:
     """
     n_rows, n_columns = values.shape
     size, left_over = divmod(n_columns, n_groups)
+    if size == 1 and not left_over:
+        return values
     maxima = module.amax(values[:, : size * n_groups].reshape(n_rows, size, n_groups), axis=1)
     if left_over:
         maxima[:, :left_over] = module.maximum(maxima[:, :left_over], values[:, -left_over:])

@@ -31,7 +31,7 @@ class TopK:
 
     def __init__(self, n_rows: int, k: int, dtype: np.dtype) -> None:
         self.k = k
-        self._lock = Lock()
+        self._lock, self._n_updates = Lock(), 0
         # Lower bounds on the scores of k distinct columns. The first is the least: the floor.
         self._known = np.full((n_rows, k), -np.inf, dtype)
         # The shortlist, in pieces: rows, columns, and upper bounds on their scores.
@@ -48,22 +48,26 @@ class TopK:
             rows = np.arange(len(self._known))
         width, n_peaks = tile.values.shape[1], max(_PEAKS_PER_HIT * self.k, _FEWEST_PEAKS)
         maxima = tile.group_maxima(max(width // _GROUP_SIZE, min(width, n_peaks)))
-        peaks = maxima if maxima.shape[1] <= n_peaks else group_maxima(maxima, n_peaks)
+        peaks = group_maxima(maxima, 1 if self.k == 1 else min(n_peaks, maxima.shape[1]))
         lower_bounds = peaks - tile.error[:, None]
 
         with self._lock:
-            known = np.concatenate([self._known[rows], lower_bounds], axis=1)
-            known = np.sort(known, axis=1)[:, -self.k :]
-            cutoffs = known[:, 0] - tile.error
-            if tile.refine is None and self._has_ties:
-                after_ties = self._tie_column[rows] < first_column
-                above_ties = np.nextafter(self._tie_score[rows], np.inf)
-                np.maximum(cutoffs, above_ties, out=cutoffs, where=after_ties)
-            limit = width // _COLUMNS_PER_RESCORING + n_peaks
-            row, column, value, crowded = _contenders(tile, maxima, cutoffs, limit)
-            if tile.refine is not None:  # The refined tile will bring the same columns again.
-                known[crowded] = self._known[rows[crowded]]
+            n_updates, before = self._n_updates, self._known[rows]
+            tie_cutoffs = self._tie_cutoffs(rows, first_column) if tile.refine is None else None
+        known = _highest(before, lower_bounds)
+        cutoffs = known[:, 0] - tile.error
+        if tie_cutoffs is not None:
+            cutoffs = np.maximum(cutoffs, tie_cutoffs)
+        limit = width // _COLUMNS_PER_RESCORING + n_peaks
+        row, column, value, crowded = _contenders(tile, maxima, cutoffs, limit)
+        if tile.refine is not None:  # The refined tile will bring the same columns again.
+            known[crowded], lower_bounds[crowded] = before[crowded], -np.inf
+
+        with self._lock:
+            if n_updates != self._n_updates:  # Another thread has raised the floors meanwhile.
+                known = _highest(self._known[rows], lower_bounds)
             self._known[rows] = known
+            self._n_updates += 1
             self._add(rows[row], column + first_column, value + tile.error[row])
 
         if not len(crowded):
@@ -81,7 +85,8 @@ class TopK:
         ``exact_scores(rows, columns)`` takes a column of rows, and for each a row of columns.
         """
         k, n_rows = self.k, len(self._known)
-        self._prune()
+        if len(self._pieces) > 1:
+            self._prune()
         columns, bounds = _pad(*self._pieces[0], n_rows)
         columns, bounds = _reorder(np.argsort(-bounds, axis=1), columns, bounds)
 
@@ -95,6 +100,13 @@ class TopK:
         scores[:, :k] = best
         scores[row, k + place] = exact_scores(row[:, None], columns[row, k + place, None])[:, 0]
         return best_first(columns[:, :width], scores, k)
+
+    def _tie_cutoffs(self, rows: Array, first_column: int) -> Array | None:
+        """A product that only equals those of k earlier columns cannot displace them."""
+        if not self._has_ties:
+            return None
+        is_later = self._tie_column[rows] < first_column
+        return np.where(is_later, np.nextafter(self._tie_score[rows], np.inf), -np.inf)
 
     def _add(self, rows: Array, columns: Array, upper_bounds: Array) -> None:
         self._pieces.append((rows, columns, upper_bounds))
@@ -125,6 +137,15 @@ class TopK:
                 self._tie_score[row], self._tie_column[row] = kth, first_column
 
 
+def _highest(known: Array, more: Array) -> Array:
+    """The highest values in each row of both, as many as ``known`` has, in ascending order."""
+    if known.shape[1] == more.shape[1] == 1:
+        return np.maximum(known, more)
+    together = np.ascontiguousarray(np.concatenate([known, more], axis=1))
+    together.sort(axis=1)
+    return together[:, more.shape[1] :]
+
+
 def _contenders(
     tile: Tile, maxima: Array, cutoffs: Array, limit: int
 ) -> tuple[Array, Array, Array, Array]:
@@ -138,14 +159,11 @@ def _contenders(
     if crowded.any():
         row, group = row[~crowded[row]], group[~crowded[row]]
 
-    members = np.arange(0, width, n_groups)[:, None] + group
-    exists = members[-1] < width  # The last groups may be one member short.
-    members[-1, ~exists] = 0
-    values = tile.take(row, members)
+    values = tile.group_members(row, group, n_groups)
     passes = values >= cutoffs[row]
-    passes[-1] &= exists
+    passes[-1] &= group + (len(values) - 1) * n_groups < width  # A group may be one member short.
     member, which = true_positions(passes)
-    row, column, value = row[which], members[member, which], values[member, which]
+    row, column, value = row[which], group[which] + member * n_groups, values[member, which]
 
     crowded |= np.bincount(row, minlength=n_rows) > limit
     if crowded.any():

@@ -13,8 +13,8 @@ from ._torch import TorchKernel, check_device
 
 # Where the integer kernel starts to win, as timed on a processor with AVX-512 VNNI.
 _FEWEST_FEATURES = 96
-_FEWEST_CANDIDATES = 6000
-_FEWEST_CANDIDATES_PER_HIT = 200
+_FEWEST_CANDIDATES = 10_000
+_MORE_CANDIDATES_PER_HIT = 300
 _QUERIES_THAT_REPAY_ROUNDING = 600
 _PRODUCTS_THAT_REPAY_IMPORT = 2e10  # multiplications, over all the searches of one index
 # However few its queries, a search reads every candidate. An index that has been read this often,
@@ -52,7 +52,9 @@ class KernelChooser:
             self._suits_integers(queries, k) and self._repays(queries) and _onnx.is_available()
         ):
             return FloatKernel(self._candidates)
-        self._prepared = self._prepared or Int8Kernel(self._candidates, self._keep)
+        if not self._keep:
+            return Int8Kernel(self._candidates, keep=False)
+        self._prepared = self._prepared or Int8Kernel(self._candidates, keep=True)
         return self._prepared
 
     def choose_precise(self) -> Kernel:
@@ -70,7 +72,7 @@ class KernelChooser:
         return (
             candidates.dtype == np.float32
             and _FEWEST_FEATURES <= candidates.n_features <= _MOST_FEATURES
-            and len(candidates) >= max(_FEWEST_CANDIDATES, _FEWEST_CANDIDATES_PER_HIT * k)
+            and len(candidates) >= _FEWEST_CANDIDATES + _MORE_CANDIDATES_PER_HIT * k
             and _SHORTEST < candidates.longest < _LONGEST
             and ((queries.lengths > _SHORTEST) | (queries.lengths == 0)).all()
             and queries.lengths.max(initial=0) < _LONGEST

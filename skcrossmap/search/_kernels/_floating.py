@@ -40,6 +40,8 @@ class FloatKernel(Kernel):
     def multiply(self, band: Queries, block: Any, buffer: Array | None) -> Tile:
         """The scores, whose only error is rounding."""
         rows, scale, bias = block
+        if scale is not None and len(band.factors) > rows.shape[1]:
+            rows, scale = rows * scale[:, None], None  # The block is smaller than the tile.
         with np.errstate(all="ignore"):  # Apple's Accelerate raises flags for sound products.
             values = np.matmul(band.factors, rows.T, out=buffer)
         if scale is not None:

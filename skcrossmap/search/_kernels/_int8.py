@@ -31,9 +31,7 @@ _SMALLEST_STEP = 1e-18  # It stands in for the step of zero rows.
 # The rest were chosen by timing, and change no result.
 _PIECE_WIDTH = 33 * 256  # A power of two would put a tile's rows into the same cache sets.
 _PIECE_BYTES = 2**22
-_MOST_QUERIES_FOR_JOINING = (
-    48  # With so few, selecting from each piece would take most of the time.
-)
+_MOST_QUERIES_FOR_JOINING = 24  # With so few, selecting from each piece would dominate.
 _ROUNDED_AT_ONCE = 2**17  # numbers, so that the passes over them stay in a core's cache
 _CENTRING_SHARE = 0.25  # Centring costs a pass, so the mean must hold this much of squared length.
 # Rotating, centring and rescaling round in float32, each by less than a float32 product does.

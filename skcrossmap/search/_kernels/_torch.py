@@ -46,7 +46,9 @@ class _TorchTile(Tile):
 
         return self.to_numpy(group_maxima(self.values, n_groups, torch))
 
-    def take(self, rows: Array, columns: Array) -> Array:
+    def group_members(self, rows: Array, groups: Array, n_groups: int) -> Array:
+        width = self.values.shape[1]
+        columns = np.minimum(np.arange(0, width, n_groups)[:, None] + groups, width - 1)
         return self.to_numpy(self.values[self.from_numpy(rows), self.from_numpy(columns)])
 
     def log_sum_exp(self) -> Array:
