@@ -7,7 +7,6 @@ from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-import faiss
 import numpy as np
 from harness import DATA, best, clock, fitted, planted, product, space, table, task, timed, versus
 from sklearn.neighbors import NearestNeighbors
@@ -26,6 +25,7 @@ def load_release(checkout):
     return package
 
 
+BLAS_KERNELS = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
 PACKAGES = [sk]
 if "BENCH_RELEASE" in os.environ:
     PACKAGES.append(load_release(os.environ["BENCH_RELEASE"]))
@@ -80,6 +80,11 @@ def by_cosine():
 
 
 def peers():
+    # faiss brings an older OpenBLAS, which takes a new processor for an old one unless it is told.
+    for kernel in BLAS_KERNELS:
+        os.environ["OPENBLAS_CORETYPE"] = kernel
+    import faiss
+
     _, targets, queries = mapped()
     index, flat = Index(targets), faiss.IndexFlatIP(targets.shape[1])
     flat.add(targets)
@@ -169,8 +174,7 @@ def growth():
         yield versus(f"{name} from cold, 1,000 in 2,000,000 planted", many, "in 200,000", few)
 
 
-kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
 features = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-print(f"\nBLAS kernels: {', '.join(sorted(kernels))}. Processor features: {', '.join(features)}.")
+print(f"\nBLAS kernel: {', '.join(BLAS_KERNELS)}. Processor features: {', '.join(features)}.")
 jobs = by_cosine, peers, one_word, evaluation, corrections, other_inputs, growth
 table(["Work", "Ours", "Beside", "Its time", "Ratio"], *jobs)

@@ -138,13 +138,34 @@ def thread_map(
 ) -> list[Result]:
     """``[function(task) for task in tasks]``, side by side. Nested calls run in their caller.
 
-    ``n_workers`` is `n_threads` unless given.
+    ``n_workers`` is `n_threads` unless given. If several tasks fail, the first one's error is raised.
     """
     if len(tasks) < 2 or (n_workers := n_workers or n_threads()) == 1:
         return [function(task) for task in tasks]
-    with as_task(), _worker_pool(n_workers) as submit:
-        futures = [submit(function, task) for task in tasks]
-        return [future.result() for future in futures]
+    waiting = deque(enumerate(tasks))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def work(_: object) -> None:
+        while not errors:
+            try:
+                number, task = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[number] = function(task)
+            except BaseException as error:  # Ctrl-C too: the others stop after their task.
+                errors[number] = error
+
+    # The caller works too, which saves starting a thread and waking up from waiting for it.
+    n_helpers = min(n_workers, len(tasks)) - 1
+    with as_task(), _worker_pool(n_helpers) as submit:
+        for _ in range(n_helpers):
+            submit(work, None)
+        work(None)
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(tasks))]
 
 
 def thread_imap(

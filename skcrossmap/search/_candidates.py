@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._utils.hashing import fingerprints
 from .._utils.inputs import as_rows
 from .._utils.parallel import blocks, thread_map
 from .._utils.rows import float_type, inverse_lengths, map_rows, row_dots, unit
@@ -23,6 +24,7 @@ METRICS = ("cosine", "dot", "euclidean")
 
 _GATHERED_NUMBERS = 2**17  # Read at a time to score pairs, so that they stay in a core's cache.
 _PARTS_WORTH_THREADS = 32  # about a millisecond
+_COPIES_WORTH_FINDING = 20  # Scoring fewer for each query costs less than finding them.
 _SAMPLE_ROWS = 1024  # They place the mean within 3% of the rows' spread.
 
 
@@ -94,6 +96,31 @@ class Candidates:
     def are_read_in_place(self) -> bool:
         """Whether `factors` makes no copy."""
         return self._origin is None and self.vectors.dtype == self.dtype
+
+    def surplus_copies(self, k: int) -> Array | None:
+        """A mask of the rows that follow k equal rows, and so can be in no top k.
+
+        None unless a sample suggests that they are many, since finding them takes a pass.
+        """
+        if self.vectors.dtype not in (np.float16, np.float32):  # Fingerprints round to float32.
+            return None
+        sample = self.sample()
+        sizes = np.unique(fingerprints(sample), return_counts=True)[1]
+        copies_per_row = (sizes * (sizes - 1)).sum() / len(sample) ** 2 * len(self)
+        if copies_per_row < k + _COPIES_WORTH_FINDING:
+            return None
+        prints = fingerprints(self.vectors)
+        order = np.argsort(prints, kind="stable")
+        is_surplus = np.zeros(len(self), bool)
+        is_surplus[order[k:]] = prints[order[k:]] == prints[order[:-k]]
+        return is_surplus
+
+    def score_range(self, queries: Queries) -> float:
+        """No two scores differ by more than this."""
+        longest = float(queries.lengths.max(initial=0))
+        if self.metric == "euclidean":
+            return (longest + self.longest) ** 2 / 2
+        return 2 * longest * self.longest
 
     def factors(self, columns: slice) -> Array:
         """The rows that the kernels multiply, before scaling."""

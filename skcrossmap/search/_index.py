@@ -19,6 +19,8 @@ from ._top_k import Hits, TopK, best_first
 _HITS_PER_PASS = 2**20  # Queries go in batches, so that their shortlists take bounded memory.
 # Under this many multiplications, scoring every pair is quicker than drawing up a shortlist.
 _TINY_SEARCH, _PAIR_COST = 2**19, 100
+# Finding copies takes as long as searching for about 60 queries, after half a millisecond's look.
+_QUERIES_WORTH_FINDING_COPIES, _WORK_WORTH_FINDING_COPIES = 200, 2**31
 _FEWEST_HITS_HELD = 32  # A shortlist takes about this much room even for k = 1.
 
 
@@ -104,7 +106,10 @@ class Index:
             comes first. A zero vector has cosine 0 with everything.
         """
         check_number(k, "k", 1, whole=True)
-        [(indices, scores)] = self._top_k(self._candidates.check_queries(queries), [(k, None)])
+        checked, penalties = self._candidates.check_queries(queries), None
+        if len(checked.vectors) * self.candidates.size > _WORK_WORTH_FINDING_COPIES:
+            penalties = self._penalize_copies(checked, k)
+        [(indices, scores)] = self._top_k(checked, [(k, penalties)])
         return indices, self._reported(scores)
 
     def search_penalized(
@@ -308,6 +313,15 @@ class Index:
         for batch in blocks(n_queries, _HITS_PER_PASS // max(deepest, _FEWEST_HITS_HELD)):
             search_batch(batch)
         return hits
+
+    def _penalize_copies(self, queries: Queries, k: int) -> Array | None:
+        """Penalties that keep surplus copies off the shortlists, where each would be scored."""
+        if len(queries.vectors) < _QUERIES_WORTH_FINDING_COPIES:
+            return None
+        is_surplus = self._candidates.surplus_copies(k)
+        if is_surplus is None:
+            return None
+        return np.where(is_surplus, self._candidates.score_range(queries), 0).astype(np.float32)
 
     def _sort_all(self, queries: Queries, k: int, penalties: Array | None) -> Hits:
         rows, columns = np.indices((len(queries.vectors), len(self)))

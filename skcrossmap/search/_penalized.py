@@ -6,6 +6,7 @@ on its score. A target meets all the sources only if that bound keeps it among s
 and its penalty is then remembered.
 """
 
+from math import ceil
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -28,7 +29,8 @@ _NEAR_CELLS_PER_ROOT = 0.6  # The near cells number this times the square root o
 _SHORTLIST_PER_HIT, _SHORTLIST_EXTRA = 4, 28
 _SHORTLIST_GROWTH = 4  # for a query whose shortlist proved too short
 _SHORTLIST_ENTRIES = 192  # A few queries get longer shortlists, up to this many entries in all.
-_SMALL_BATCH = 40  # One pass over the sources settles this many targets in twice the time of one.
+_LEADING = 64  # entries beyond the k-th that a single query's near cells are tried on
+_SMALL_BATCH = 16  # One pass over the sources settles this many in twice the time of one.
 _FEWEST_FOR_NEAR_CELLS = 300  # Reading the cells takes as long as settling this many exactly.
 _ENTRIES_AT_ONCE = 2**22  # of shortlists, to bound memory
 _PROBES_AT_ONCE = 2**18
@@ -133,13 +135,13 @@ class PenalizedSearch:
         self._centres = Index(np.stack([cell.centre for cell in self._cells]), assume_unit=True)
 
         def bound_cell(cell: Cell) -> None:
-            bounds.values[cell.targets] = self._bound(self._summarize(cell.targets, cell))
+            bounds.values[cell.targets] = self._bound(self._summarize(cell.targets, cell.sources))
 
         thread_map(bound_cell, [cell for cell in self._cells if len(cell.targets)])
         return bounds
 
-    def _summarize(self, which: Array, cell: Cell) -> Array:
-        sources, targets = self._sources.candidates[cell.sources], self._targets.candidates
+    def _summarize(self, which: Array, source_rows: Array) -> Array:
+        sources, targets = self._sources.candidates[source_rows], self._targets.candidates
         parts = blocks(len(which), _TARGETS_AT_ONCE)
         return np.concatenate(
             [self._penalty.summarize((sources @ targets[which[part]].T).T) for part in parts]
@@ -152,17 +154,29 @@ class PenalizedSearch:
         return self._penalty.lower_bound(summaries) - (targets.shape[1] + 8) * eps
 
     def _count_near_cells(self, which: Array, bounds: _Bounds) -> None:
-        n_near = max(round(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5), 2)
+        n_near = self._n_near_cells
         for part in blocks(len(which), _PROBES_AT_ONCE // n_near):
             chosen = which[part]
             tighter = self._bound(self._summarize_near_cells(chosen, n_near))
             bounds.values[chosen] = np.maximum(bounds.values[chosen], tighter)
             bounds.levels[chosen] = _NEAR_CELLS
 
+    def _count_cells_near_query(self, query: Array, which: Array, bounds: _Bounds) -> None:
+        """A query's best targets lie near it, so one set of cells tightens all their bounds."""
+        which = which[bounds.levels[which] < _EXACT]
+        near = self._centres.search(query, self._n_near_cells)[0][0]
+        sources = np.concatenate([self._cells[cell].sources for cell in near])
+        tighter = self._bound(self._summarize(which, sources))
+        bounds.values[which] = np.maximum(bounds.values[which], tighter)
+
+    @property
+    def _n_near_cells(self) -> int:
+        return ceil(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5)
+
     def _summarize_near_cells(self, which: Array, n_near: int) -> Array:
         near = self._centres.search(self._targets.candidates[which], n_near)[0]
         visits = zip(positions_by_label(near, len(self._cells)), self._cells, strict=True)
-        visits = [(positions, cell) for positions, cell in visits if len(positions)]
+        visits = [(positions, cell.sources) for positions, cell in visits if len(positions)]
         parts = thread_map(
             lambda visit: self._summarize(which[visit[0] // n_near], visit[1]), visits
         )
@@ -188,6 +202,8 @@ class PenalizedSearch:
         was_settled = (bounds.levels[indices] == _EXACT).all(axis=1)
         rows = np.flatnonzero(~was_settled)
         cosines = self._targets.score_pairs(queries[rows], listed[rows])
+        if len(rows) == 1:
+            self._count_cells_near_query(queries[rows], listed[rows[0], : k + _LEADING], bounds)
         with progress(desc="correcting for hubs", unit=" words") as bar:
             while len(rows):
                 ranked, ranked_scores = best_first(

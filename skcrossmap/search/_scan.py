@@ -26,7 +26,7 @@ _TALL_FACTOR = 2
 _FEWEST_IN_COLUMN = 64  # NumPy is slow over shorter runs.
 _CACHE_LINE = 64  # bytes
 _FEWEST_QUERIES_PER_THREAD = 64  # Thinner products are slow.
-_WORK_WORTH_THREADS = 2**26  # multiplications; about a millisecond
+_WORK_WORTH_THREADS = 2**27  # multiplications; about a millisecond
 _READING_COST = 12  # Reading a candidate takes as long as multiplying it by this many queries.
 _SELECTION_COST = 2**15  # of one query, in multiplications
 _SCORES_WORTH_A_BAR = 2**28
@@ -55,7 +55,7 @@ class Scan:
 
         width = kernel.block_width(n_queries)
         has_few_queries = n_queries < self._n_threads * _FEWEST_QUERIES_PER_THREAD
-        if has_few_queries:
+        if has_few_queries and self._n_threads > 1:
             width = min(width, ceil(n_candidates / self._n_threads) + kernel.block_unit)
         self.blocks = _blocks_of_units(n_candidates, width, kernel.block_unit)
         width = max(block.stop - block.start for block in self.blocks)

@@ -95,6 +95,15 @@ def test_many_tiles_in_both_directions(order):
         assert_array_equal(scores, np.take_along_axis(whole, indices, 1))
 
 
+@every_metric
+def test_of_many_copies_the_first_come_first(metric):
+    queries, distinct = random_rows(1100, 64, 1), random_rows(100, 64)
+    copies = np.random.default_rng(0).integers(100, size=32_000)
+    indices = Index(distinct[copies], metric=metric).search(queries, 3)[0][:50]
+    best = similarities(metric, queries[:50], distinct).argmax(axis=1)
+    assert_array_equal(indices, [np.flatnonzero(copies == row)[:3] for row in best])
+
+
 def test_a_score_does_not_depend_on_the_batch():
     queries, index = random_rows(40, 300, 1), Index(random_rows(2000, 300))
     alone = [index.search(query[None], 5)[1][0] for query in queries]

@@ -20,6 +20,8 @@ class FloatKernel(Kernel):
     def block_width(self, n_queries: int) -> int:
         """As wide as a tile may be. A block that has to be copied is no larger than a tile."""
         width = self.tile_size // min(n_queries, _TALLEST_BAND)
+        if len(self.candidates) <= 2 * width:  # One block is quicker to select from than two.
+            width *= 2
         if self.candidates.are_read_in_place:
             return width
         return min(width, self.tile_size // self.candidates.n_features)
