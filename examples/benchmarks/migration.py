@@ -165,7 +165,7 @@ def merged_search():
 
 
 def thresholds():
-    """New hits over old hits on held-out queries: the mean and spread over ten splits, both ways."""
+    """New hits over old hits on held-out queries: the mean and spread over 20 splits."""
     hits_per_query, columns = (1, 10, 100), []
     for upgrade in UPGRADES:
         old, new, old_queries, new_queries = vectors(*upgrade)

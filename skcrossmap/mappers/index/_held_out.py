@@ -8,6 +8,7 @@ overlap are further apart than the sketches in `_repeats` can tell from chance.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 
 from ..._utils.rows import row_dots, unit
 from ..._utils.types import Array
@@ -24,7 +25,9 @@ _MAX_PROBES = 200
 _MAX_HELD_OUT_SHARE = 0.2
 
 # Ridge penalties, in units of n_features / n_pairs. They suit an R² of about 1, 0.97 and 0.5.
-_PENALTIES = (1e-4, 0.03, 1.0)
+_PENALTIES = (0.0, 0.03, 1.0)
+
+MIN_RIDGE = 1e-4  # Keeps rounding errors small in directions that no pair reaches.
 
 
 class HeldOutFit(NamedTuple):
@@ -58,8 +61,11 @@ def held_out_fit(X: Array, y: Array, source_cov: Array, cross_cov: Array) -> Hel
         return HeldOutFit(0.0, n_independent)
     errors = [variance]
     for penalty in _PENALTIES:
-        ridge = penalty * n_features / n_independent * np.eye(n_features, dtype=X.dtype)
-        solved = np.linalg.solve(train_cov + ridge, probes.T)
+        system = train_cov.copy(order="F")
+        ridge = max(penalty * n_features / n_independent, MIN_RIDGE)
+        system[np.diag_indices(n_features)] += ridge
+        # Not Cholesky, since rounding can leave eigenvalues just below zero.
+        solved = lu_solve(lu_factor(system, overwrite_a=True), probes.T)
         residual = truth - solved.T @ train_cross
         errors.append(row_dots(residual, residual).sum())
     return HeldOutFit(float(1 - min(errors) / variance), n_independent)
