@@ -2,12 +2,13 @@
 
 import os
 import subprocess
+import warnings
 from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, SCRATCH, SKCROSSMAP, best, clock, command, table
+from harness import DATA, SCRATCH, SKCROSSMAP, best, clock, command, table, timed
 from sklearn.metrics import ndcg_score
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -136,7 +137,7 @@ def strategies():
         yield name, *(f"{report.ndcg[name]:.3f}" for report in reports)
     for name in "map_queries", "convert_documents", "rescore":
         yield f"{name}, old model gone", *(f"{report.ndcg[name]:.3f}" for report in without_old)
-        yield f"the same, {N_PAIRS:,} pairs", *(f"{report.ndcg[name]:.3f}" for report in few_pairs)
+    yield f"the same, {N_PAIRS:,} pairs", *(f"{one.ndcg['rescore']:.3f}" for one in few_pairs)
     yield "recommended", *(report.recommended for report in reports)
 
 
@@ -214,6 +215,13 @@ def times():
         yield f"`merge`, one query, {width} dimensions", clock(best(merge, repeat=100)[0])
 
 
+def wide_fit():
+    old, noise = np.random.default_rng(0).standard_normal((2, N_PAIRS, 3072), np.float32)
+    warnings.filterwarnings("ignore", ".* too few to fix a map")
+    seconds = timed(lambda: IndexMapper().fit(old, old[:, ::-1] + noise))[1]
+    yield f"`IndexMapper.fit`, {N_PAIRS:,} pairs, 3,072 dimensions", clock(seconds)
+
+
 table(["nDCG@10", *HEADINGS], strategies, merged_search)
 table(
     ["Mapped queries, converted documents", *HEADINGS],
@@ -222,4 +230,4 @@ table(
     peer_maps,
 )
 table(["Hits under the old threshold", *HEADINGS], thresholds)
-table(["Work", "Time"], times)
+table(["Work", "Time"], times, wide_fit)

@@ -224,7 +224,7 @@ class ResultMerger(BaseEstimator):
             )
         elif np.interp(similarity, old, ranks) < _MIN_PASSING:
             warn(
-                f"Fewer than {_MIN_PASSING} of the sample's scores pass {threshold}, so the "
+                f"Fewer than {_MIN_PASSING} of the sample's scores pass {threshold:g}, so the "
                 "converted threshold is rough. Fit on more documents and queries."
             )
         # Beyond the sample's scores, go on at the mean slope.
