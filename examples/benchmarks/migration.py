@@ -12,7 +12,7 @@ from harness import DATA, SCRATCH, SKCROSSMAP, best, clock, command, table, time
 from sklearn.metrics import ndcg_score
 from sklearn.metrics.pairwise import cosine_similarity
 
-from skcrossmap import IndexMapper, LeastSquaresMapper, MultiStepMapper, OrthogonalMapper
+from skcrossmap import IndexMapper, LeastSquaresMapper
 from skcrossmap.migration import ResultMerger, compare_strategies
 from skcrossmap.search import Index
 
@@ -64,7 +64,7 @@ def for_each_sample(measure):
 
 
 def maps_on_documents():
-    for kind in IndexMapper, MultiStepMapper, OrthogonalMapper, LeastSquaresMapper:
+    for kind in IndexMapper, LeastSquaresMapper:
 
         def measure(rows, old, new, _, queries, kind=kind):
             mapped = kind().fit(new[rows], old[rows]).predict(queries)
