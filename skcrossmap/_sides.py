@@ -67,7 +67,7 @@ def check_side(mapper: Any, side: str, vectors: Array, name: str, remedy: str) -
     for n_rows in _SEARCHED_ROWS:
         given = fingerprints(without_zero_rows(vectors[:n_rows]))
         own, foreign = (np.count_nonzero(np.isin(given, trained[key])) for key in (side, other))
-        if own >= max(_FEWEST_MATCHES, foreign):
+        if own >= _FEWEST_MATCHES and own >= foreign:
             return True
     if foreign >= _FEWEST_MATCHES + _MATCH_RATIO * own:
         raise ValueError(

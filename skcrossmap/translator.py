@@ -33,7 +33,7 @@ __all__ = [
 Translations = list[tuple[str, float]]
 
 _EXPLAINED_WORDS = 5  # A warning suggests spellings for this many unknown words.
-_GLOSSARY_WORDS = 10_000  # The most frequent words that a glossary covers by default.
+GLOSSARY_WORDS = 10_000  # The most frequent words that a glossary covers by default.
 
 
 class Translator:
@@ -198,7 +198,7 @@ class Translator:
         )
 
     def glossary(
-        self, words: Iterable[str] | int = _GLOSSARY_WORDS, min_confidence: float = 0.5
+        self, words: Iterable[str] | int = GLOSSARY_WORDS, min_confidence: float = 0.5
     ) -> Glossary:
         """List the best translation of each word, where it is likely enough to be right.
 

@@ -71,7 +71,8 @@ class RetrievalScorer(_Scorer):
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         mapper = as_mapper(estimator)
-        map_source, map_target = mapper.transform, mapper.transform_target
+        map_source: VectorMap = mapper.transform
+        map_target: VectorMap = mapper.transform_target
         if self.space == "target":
             map_source, map_target = mapper.predict, np.asarray
         sample_weight, keys, targets, mapped = _scored_pairs(X, y, map_source, sample_weight)

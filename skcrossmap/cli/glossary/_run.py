@@ -8,7 +8,7 @@ from ..._utils.text import counted
 from ...io import check_outputs
 from ...io._spreadsheets import check_spreadsheet_path, escape_formula
 from ...io._streams import open_input
-from ...translator import Glossary, GlossaryEntry
+from ...translator import GLOSSARY_WORDS, Glossary, GlossaryEntry
 from .._console import print_note
 from .._maps import read_translator
 from .._shared import show
@@ -25,7 +25,8 @@ def run(args: Namespace) -> None:
     choices = [choice for choice in (args.words, listed, args.top) if choice]
     if len(choices) > 1:
         raise ValueError("give only one of: words, --input and --top.")
-    glossary = translator.glossary(*choices, min_confidence=args.min_confidence)
+    words = choices[0] if choices else GLOSSARY_WORDS
+    glossary = translator.glossary(words, args.min_confidence)
     if args.output:
         glossary.to_csv(args.output)
     if args.json or not args.output:
