@@ -13,8 +13,10 @@ def test_demo(run, healthy, planted, monkeypatch):
     monkeypatch.setattr("skcrossmap.cli.demo._run.load_sample", lambda: sample)
     result = healthy("demo")
     scores = {row["method"]: row["precision_at"]["1"] for row in result["results"]}
-    assert scores.keys() == {*METHODS, "self-learning"} and min(scores.values()) > 0.95
+    assert scores.keys() == {*METHODS, "self-learning", "reranked"} - {"index"}
+    assert min(scores.values()) > 0.95
     assert result["translations"]["dog"][0][0] == "t295"
     text = run("demo").out
-    assert "100 held-out words among 300" in text and "dog -> t295, " in text
+    assert "100 held-out words among 300" in text and "dog -> t295 " in text
+    assert "locally-linear (kept its global map)" in text
     assert {line.partition(" ")[0] for line in text.splitlines()} > scores.keys()

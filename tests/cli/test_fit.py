@@ -139,6 +139,7 @@ def test_self_learning(healthy, planted, seeds, n_pairs):
     assert (result["method"], result["n_pairs"]) == ("self-learning multi-step", n_pairs)
     assert result["precision_at"]["1"] > 0.95
     found = load_dictionary("found.txt").pairs
+    assert result["n_induced"] == len(found)
     assert len(set(found) & set(zip(source, target, strict=True))) > 0.95 * len(found) > 200
     assert_allclose(
         np.loadtxt("found.txt", usecols=2), load_mapper("new.npz").induced_scores_, 1e-5
@@ -155,7 +156,8 @@ def test_a_failed_alignment_writes_nothing(run, files, planted):
 
 
 def test_locally_linear(healthy):
-    assert healthy(f"{FIT} --method locally-linear --jobs 1 -o new.npz")["precision_at"]["1"] > 0.95
+    result = healthy(f"{FIT} --method locally-linear --jobs 1 -o new.npz")
+    assert result["precision_at"]["1"] > 0.95 and result["local_maps_kept"] is False
     mapper = load_mapper("new.npz")
     assert (type(mapper).__name__, mapper.n_jobs) == ("LocallyLinearMapper", 1)
     assert healthy(EVALUATE.replace("map.npz", "new.npz"))["precision_at"]["1"] > 0.95

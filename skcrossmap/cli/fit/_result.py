@@ -26,6 +26,21 @@ class FitResult:
     notes: list[str] = field(default_factory=list)  # sentences for the text
     details: dict[str, Any] = field(default_factory=dict)  # the same facts for the JSON
 
+    def describe(self, mapper: Any) -> None:
+        """Note what a meta-estimator decided, in any of its layers."""
+        if hasattr(mapper, "local_maps_kept_"):
+            self.details["local_maps_kept"] = mapper.local_maps_kept_
+            if mapper.local_maps_kept_:
+                self.notes.append(
+                    f"Local maps were kept, in {len(mapper.anchors_)} neighbourhoods."
+                )
+            else:
+                self.notes.append("Local maps did not help on held-out pairs: kept the global map.")
+        if hasattr(mapper, "induced_pairs_"):
+            self.details["n_induced"] = len(mapper.induced_pairs_)
+            self.notes.append(f"Self-learning found {len(mapper.induced_pairs_):,} pairs.")
+            self.describe(mapper.estimator_)
+
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON result."""
         data = {"method": self.method, "n_pairs": self.n_pairs, "fit_seconds": self.seconds}

@@ -46,6 +46,7 @@ def fit_rows(args: Namespace) -> FitResult:
     mapper.fit(pairs.source, pairs.target, **queries)
     result = FitResult(method, len(pairs.source), perf_counter() - start)
     result.details = unmatched_counts(pairs)
+    result.describe(mapper)
     with all_or_nothing():
         _write(args, mapper)
     if not args.no_estimate:

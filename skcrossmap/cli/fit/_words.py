@@ -53,6 +53,7 @@ def fit_words(args: Namespace) -> FitResult:
     name = f"self-learning {method}" if self_learning else method
     result = FitResult(name, n_pairs, seconds, test_path=args.test)
     result.reranked = isinstance(mapper, Reranker)
+    result.describe(mapper)
     with all_or_nothing():
         if test:  # Before the export, whose buffers would add to the search's peak of memory.
             _test(args, mapper, test, source, target, result)

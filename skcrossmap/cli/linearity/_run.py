@@ -11,13 +11,16 @@ _FORMATS = ("png", "svg", "pdf")
 
 
 def run(args: Namespace) -> None:
+    """Run the study, and draw its figures if they were asked for."""
     if not args.dictionary:
         raise ValueError("the study needs --dictionary FILE.")
     if args.plot:
         suffix = args.plot.rpartition(".")[2].lower()
         if suffix not in _FORMATS:
             raise ValueError(f"--plot {args.plot} must end in one of .{', .'.join(_FORMATS)}.")
-        check_outputs([args.plot], [args.source, args.target, args.dictionary])
+        check_outputs(
+            [args.plot], [args.source, args.target, args.dictionary, *(args.word_lists or ())]
+        )
         from ...plot import linearity_figure  # Without matplotlib, fail before the long work.
     dictionary = read_dictionary(args, args.dictionary)
     source, target = read_spaces(args)
@@ -29,6 +32,7 @@ def run(args: Namespace) -> None:
         threshold=args.threshold,
         size=args.size,
         k=args.k,
+        test_size=args.test_size,
         n_jobs=args.jobs,
         random_state=args.seed,
     )
