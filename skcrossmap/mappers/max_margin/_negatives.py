@@ -4,22 +4,25 @@ A batch ranks against a *pool*: some random rows of the space, plus the hardest 
 queries have met so far. Pools so become as hard as the whole space, whatever order it is in.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._utils.hashing import fingerprints, pair_keys
+from ..._utils.parallel import blocks
 from ..._utils.types import Array
 from ..._utils.validation import zero_rows
 from ...search import Index
 from ._loss import Objective
 
-_N_FRESH = 4096  # Random rows in a pool.
+_N_FRESH = 768  # Random rows in a pool.
 _N_REMEMBERED = 4  # The hardest negatives that a query carries to its next pool.
 # A search goes this much deeper, since some hits are answers. Few words have more translations.
 _EXTRA_HITS = 4
 # A hit whose score is this close to the answer's, relatively, is the answer but for rounding.
 _ROUNDING = 1e-5
+_NUMBERS_AT_A_TIME = 2**23  # of the mapped space, in a wide search. It only bounds memory.
 
 
 class Candidates(NamedTuple):
@@ -75,28 +78,63 @@ class Negatives:
         self.query_fingerprints = queries
         self.known_pairs = np.unique(pair_keys(queries, answers))
         # Pairs that have the same query share a row of the memory.
-        distinct, self.memory_rows = np.unique(queries, return_inverse=True)
+        _, self.first_pairs, self.memory_rows = np.unique(
+            queries, return_index=True, return_inverse=True
+        )
         n_remembered = 0
         if objective.negatives == "hard":
             n_remembered = min(objective.n_negatives, _N_REMEMBERED)
-        self.memory = np.zeros((len(distinct), n_remembered), np.intp)
+        self.memory = np.zeros((len(self.first_pairs), n_remembered), np.intp)
 
-    def draw(self, batch: Array, rng: np.random.Generator, n_fresh: int = _N_FRESH) -> Draw:
-        """A pool for the pairs at the positions ``batch``, with ``n_fresh`` random rows."""
+    def draw(self, batch: Array, rng: np.random.Generator) -> Draw:
+        """A pool for the pairs at the positions ``batch``."""
         n_candidates = len(self.candidates.rows)
         if self.objective.negatives == "random":
             drawn = np.unique(rng.integers(n_candidates, size=len(batch)))
-        elif n_candidates <= n_fresh:
+        elif n_candidates <= _N_FRESH:
             drawn = np.arange(n_candidates)
         else:
             remembered = self.memory[self.memory_rows[batch]]
-            drawn = np.union1d(rng.integers(n_candidates, size=n_fresh), remembered)
+            drawn = np.union1d(rng.integers(n_candidates, size=_N_FRESH), remembered)
         return Draw(self.candidates.rows[drawn], drawn, batch, self, rng.spawn(1)[0])
 
     def remember(self, draw: Draw, chosen: Array) -> None:
         """Carry the hardest of ``chosen`` over to each query's next pool."""
         hardest = draw.candidates[chosen[:, : self.memory.shape[1]]]
         self.memory[self.memory_rows[draw.batch], : hardest.shape[1]] = hardest
+
+    def search_widely(
+        self,
+        queries: Array,
+        map_space: Callable[[Array], Array],
+        n_products: int,
+        rng: np.random.Generator,
+    ) -> None:
+        """Fill the memory from as much of the space as ``n_products`` allow.
+
+        ``queries`` are the mapped queries of `first_pairs`. ``map_space`` maps rows of the space,
+        given by their positions.
+        """
+        n_candidates, n_remembered = len(self.candidates.rows), self.memory.shape[1]
+        drawn = rng.permutation(n_candidates)[: n_products // len(queries)]
+        drawn = np.union1d(drawn, self.memory)
+        is_squared = self.objective.loss == "squared"
+        hits, scores = [], []
+        for part in blocks(len(drawn), _NUMBERS_AT_A_TIME // queries.shape[1]):
+            mapped = map_space(self.candidates.rows[drawn[part]])
+            index = Index(mapped, metric="euclidean" if is_squared else "cosine")
+            found, values = index.search(queries, n_remembered + _EXTRA_HITS)
+            hits.append(drawn[part][found])
+            scores.append(-values if is_squared else values)
+        all_hits, all_scores = np.hstack(hits), np.hstack(scores)
+        all_scores[self.is_answer(self.first_pairs, all_hits)] = -np.inf
+        hardest = np.argsort(-all_scores, axis=1)[:, :n_remembered]
+        self.memory[:, : hardest.shape[1]] = np.take_along_axis(all_hits, hardest, 1)
+
+    @property
+    def pools_are_samples(self) -> bool:
+        """Whether a pool can miss a query's hardest negatives."""
+        return self.objective.negatives == "hard" and len(self.candidates.rows) > _N_FRESH
 
     def is_answer(self, batch: Array, candidates: Array) -> Array:
         """Which of each query's ``candidates`` are paired with it anywhere in the training data."""

@@ -4,6 +4,8 @@ Wherever a setting depends on ``n_pairs``, copies and near copies of a pair coun
 """
 
 from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,9 +31,20 @@ _REFERENCE_RATE = 0.025
 _RATE_EXPONENT = 0.75
 MAX_RATE = 0.1
 
-_BATCH_SIZE = 768  # Pairs that share a pool of negatives, and a thread.
-_PAIRS_PER_TWO_BATCHES = 15_000
+# A step takes this share of the pairs, so that each pair is met about a dozen times, within limits.
+_STEP_SHARE = 0.1
+_MIN_STEP_PAIRS = 1024
+_MAX_STEP_PAIRS = 12_288
+# A batch is the pairs that share a pool of negatives, and a thread. Its cost grows with the square
+# of its size, and under this size Python's overhead outweighs that. Chosen by timing.
+_BATCH_SIZE = 256
+# Each batch returns a gradient as large as the maps, so past this many the batches grow instead.
 _MAX_BATCHES = 16
+
+# The one wide search for negatives costs, for each pair of each step, this many products of two
+# rows: enough to cover 200,000 rows for 5,000 words. It comes after this share of the steps.
+_WIDE_SEARCH_PRODUCTS = 8192
+_WIDE_SEARCH_TIME = 0.125
 
 # Steps over which the loss must be flat, as in scikit-learn's neural networks.
 _PATIENCE = 10
@@ -57,11 +70,27 @@ def auto_learning_rate(n_pairs: float, n_features: int, one_sided: bool) -> floa
     return min(rate, MAX_RATE)
 
 
-def batches_per_step(n_pairs: float) -> int:
-    """How many batches' gradients are averaged in a step."""
-    if n_pairs <= _BATCH_SIZE / 2:
-        return 1
-    return min(2 * max(round(n_pairs / _PAIRS_PER_TWO_BATCHES), 1), _MAX_BATCHES)
+class Plan(NamedTuple):
+    """The sizes of a run."""
+
+    batch_size: int
+    batches_per_step: int
+    wide_search_step: int
+    wide_search_products: int
+
+
+def plan_run(n_pairs: float, n_steps: int) -> Plan:
+    """Size a run. The number of cores plays no part, so that it cannot change the result."""
+    step_pairs = min(max(_STEP_SHARE * n_pairs, _MIN_STEP_PAIRS), _MAX_STEP_PAIRS, n_pairs)
+    n_batches = min(ceil(step_pairs / _BATCH_SIZE), _MAX_BATCHES)
+    if n_batches > 1:
+        n_batches += n_batches % 2  # An odd number would leave a core idle on most machines.
+    return Plan(
+        batch_size=ceil(step_pairs / n_batches),
+        batches_per_step=n_batches,
+        wide_search_step=int(_WIDE_SEARCH_TIME * n_steps),
+        wide_search_products=int(_WIDE_SEARCH_PRODUCTS * step_pairs * n_steps),
+    )
 
 
 def decaying_rates(first: float, n_steps: int) -> list[float]:
@@ -69,13 +98,11 @@ def decaying_rates(first: float, n_steps: int) -> list[float]:
     return np.linspace(first, 0, n_steps, endpoint=False).tolist()
 
 
-def shuffled_batches(
-    rows: Array, rng: np.random.Generator, size: int = _BATCH_SIZE
-) -> Iterator[Array]:
-    """Shuffled passes over ``rows``, without end, in batches of at most ``size``."""
+def shuffled_batches(n_rows: int, size: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Shuffled passes over ``range(n_rows)``, without end, in batches of at most ``size``."""
     while True:
-        order = rng.permutation(rows)
-        yield from (order[part] for part in blocks(len(rows), size))
+        order = rng.permutation(n_rows)
+        yield from (order[part] for part in blocks(n_rows, size))
 
 
 def is_reverse_batch(number: int, share: float) -> bool:

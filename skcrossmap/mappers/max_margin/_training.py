@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.parallel import thread_map
+from ..._utils.rows import map_rows
 from ..._utils.types import Array
 from ._data import TrainingSet
 from ._loss import Objective, hinge
 from ._negatives import Draw, Negatives
 from ._optimizer import Adam, drop_out
-from ._schedule import batches_per_step, is_reverse_batch, shuffled_batches
+from ._schedule import is_reverse_batch, plan_run, shuffled_batches
 
 
 class Maps(NamedTuple):
@@ -71,9 +72,23 @@ def descend(
     """
     source_optimizer = Adam(maps.source)
     target_optimizer = None if maps.target is None else Adam(maps.target)
-    batches = _draw_batches(data, objective, rng)
-    for rate in rates:
-        step = list(islice(batches, batches_per_step(data.n_pairs)))
+    source, target = data.source, data.target
+    wrong_targets = Negatives(
+        source.fingerprints, target.fingerprints, target.candidates, objective
+    )
+    wrong_sources = Negatives(
+        target.fingerprints, source.fingerprints, source.candidates, objective
+    )
+    plan = plan_run(data.n_pairs, len(rates))
+    batches = enumerate(shuffled_batches(len(data.weights), plan.batch_size, rng))
+    for step_number, rate in enumerate(rates):
+        if step_number == plan.wide_search_step and wrong_targets.pools_are_samples:
+            _search_widely(wrong_targets, maps, data, plan.wide_search_products, rng)
+        step = []
+        for batch_number, rows in islice(batches, plan.batches_per_step):
+            reverse = is_reverse_batch(batch_number, objective.reverse_share)
+            negatives = wrong_sources if reverse else wrong_targets
+            step.append(_Batch(negatives.draw(rows, rng), reverse))
         results = thread_map(partial(_differentiate, maps, data, objective), step)
         losses, chosen, source_gradients, target_gradients = zip(*results, strict=True)
         for (draw, _), hardest in zip(step, chosen, strict=True):
@@ -89,20 +104,19 @@ def _update(optimizer: Adam, gradients: Sequence[Array], rate: float) -> None:
     optimizer.step(sum(gradients[1:], gradients[0]) / len(gradients), rate * typical_entry)
 
 
-def _draw_batches(
-    data: TrainingSet, objective: Objective, rng: np.random.Generator
-) -> Iterator[_Batch]:
+def _search_widely(
+    negatives: Negatives, maps: Maps, data: TrainingSet, n_products: int, rng: np.random.Generator
+) -> None:
+    """Look for each source's hardest wrong targets under the present maps."""
     source, target = data.source, data.target
-    wrong_targets = Negatives(
-        source.fingerprints, target.fingerprints, target.candidates, objective
-    )
-    wrong_sources = Negatives(
-        target.fingerprints, source.fingerprints, source.candidates, objective
-    )
-    for number, rows in enumerate(shuffled_batches(np.arange(len(data.weights)), rng)):
-        reverse = is_reverse_batch(number, objective.reverse_share)
-        negatives = wrong_sources if reverse else wrong_targets
-        yield _Batch(negatives.draw(rows, rng), reverse)
+
+    def map_targets(positions: Array) -> Array:
+        return map_rows(
+            lambda rows: apply_map(target.prepare(rows), maps.target), target.space[positions]
+        )
+
+    queries = source.prepare(source.paired[negatives.first_pairs]) @ maps.source
+    negatives.search_widely(queries, map_targets, n_products, rng)
 
 
 def _differentiate(
