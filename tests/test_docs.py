@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 from skcrossmap.cli import main
+from skcrossmap.cli._parser import COMMANDS
 
 ROOT = Path(__file__).parents[1]
+SHORT_TRAINING = ["--param", "max_iter=2", "--param", "validation_fraction=0"]
+OWN_PAGES = {"glossary": "reranking.md", "migrate-report": "migration.md"}
 
 
 def read(page):
@@ -30,6 +33,8 @@ def follow(page):
             exec(arguments[1], {})
         else:
             assert program == "skcrossmap"
+            if arguments[0] == "fit" and "--method" not in arguments:
+                arguments += SHORT_TRAINING
             assert main(arguments) == 0, arguments
 
 
@@ -46,13 +51,17 @@ def test_the_shell_commands_work(tmp_path, monkeypatch, capsys):
         assert Path(written).stat().st_size
 
 
-@pytest.mark.parametrize("command", ["fit", "evaluate", "translate", "transform", "linearity"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     options = set(re.findall(r"(?m)(?:^  |, )(--[a-z-]+)", capsys.readouterr().out))
     assert "--json" in options
-    assert options <= set(re.findall(r"--[a-z-]+", read("command-line.md")))
+    text = read("command-line.md")
+    assert f"| `{command}" in text
+    if command in OWN_PAGES:
+        text += read(OWN_PAGES[command])
+    assert options <= set(re.findall(r"--[a-z-]+", text))
 
 
 def test_links_and_named_examples_exist():
