@@ -23,11 +23,11 @@ _MATCH_RATIO = 4
 # How well two spaces match is measured from a few source rows to their nearest target rows.
 _N_QUERIES, _FEWEST_QUERIES, _N_CANDIDATES = 200, 30, 2000
 # Skipping the map must shorten the distance for this share of the queries, and to this ratio on
-# average. Chance gives a half and 1; exported English and German vectors give over 0.9 and 0.7.
+# average. Chance gives a half and 1; exported English and German vectors give 0.97 and 0.64.
 _CLOSER_SHARE, _CLOSER_RATIO = 0.8, 0.85
 
 # In aligned spaces, at least this share of the words that both have are closer to their namesake
-# than to another such word. Chance gives a half, and mapped English and German give over 0.85.
+# than to another such word. Chance gives a half, and mapped English and German give 0.96.
 _NAMESAKE_SHARE, _FEWEST_NAMESAKES = 0.65, 50
 
 

@@ -46,7 +46,7 @@ def accuracy():
         spaces, train = (space("en"), space(language)), load_dictionary(DATA / training_file)
         rerankers = [sk.Reranker(kind(), random_state=seed).fit(train, *spaces) for seed in SEEDS]
         for suffix, file in test_files.items():
-            test = load_dictionary(DATA / file)
+            test = load_dictionary(DATA / file).without(train)
             plain, reranked = (
                 [sk.Translator(reranker, *spaces, rule).evaluate(test, 1) for reranker in rerankers]
                 for rule in ("csls", "reranked")

@@ -1,5 +1,6 @@
 """What a `Translator` searches with: a map and two vocabularies, prepared once."""
 
+from itertools import starmap, zip_longest
 from operator import is_
 from threading import Lock
 from typing import Any
@@ -111,10 +112,15 @@ def _check_spaces(mapper: MapperView, source: Embeddings, target: Embeddings) ->
 
 
 class _MapWatcher:
-    """Notices that a mapper of any class was fitted again, by what it makes of a few rows."""
+    """Notices that a mapper of any class was fitted again.
+
+    This library's mappers replace their attributes in every fit, so a look at those is enough. Any
+    other estimator may change its arrays in place, and has to map a few rows again.
+    """
 
     def __init__(self, mapper: MapperView, source: Embeddings, target: Embeddings) -> None:
         self._spaces = source, target
+        self._attributes = _attributes(mapper)
         self._rows = _spread_rows(source), _spread_rows(target)
         self._images = self._map_probes(mapper)
         source_width, target_width = (image.shape[1] for image in self._images)
@@ -126,6 +132,8 @@ class _MapWatcher:
 
     def is_unchanged(self, mapper: MapperView) -> bool:
         """Whether ``mapper`` still maps the rows as it did at first."""
+        if self._attributes:
+            return all(starmap(is_, zip_longest(_attributes(mapper), self._attributes)))
         return all(map(_equal_but_for_rounding, self._map_probes(mapper), self._images))
 
     def _map_probes(self, mapper: MapperView) -> tuple[Array, Array]:
@@ -134,6 +142,12 @@ class _MapWatcher:
             np.array(mapper.transform(source.vectors[source_rows])),
             np.array(mapper.transform_target(target.vectors[target_rows])),
         )
+
+
+def _attributes(mapper: MapperView) -> list[Any]:
+    """The values of a mapper's attributes, or none if they may stay the same through a fit."""
+    is_ours = type(mapper.estimator).__module__.startswith("skcrossmap.")
+    return list(vars(mapper.estimator).values()) if is_ours else []
 
 
 def _spread_rows(space: Embeddings) -> Array:
