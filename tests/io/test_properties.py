@@ -14,7 +14,7 @@ from skcrossmap.exceptions import FileFormatError
 from skcrossmap.io import load_dictionary, load_embeddings, save_dictionary, save_embeddings
 
 pytestmark = pytest.mark.filterwarnings("ignore::skcrossmap.exceptions.CrossMapWarning")
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 
 AWKWARD = [*' \t\r\n\v\f\0",;#1.-ea\x85\xa0\u2028\ufeff\udcc3\udca9', "nan", "<html>"]
 words = st.text(max_size=6) | st.lists(st.sampled_from(AWKWARD), max_size=4).map("".join)

@@ -72,7 +72,7 @@ def _kind(cells: Iterable[bytes], is_unnamed: bool) -> Kind:
     return Kind.VECTOR if 2 * sum(map(_is_list, present)) >= len(present) else Kind.TEXT
 
 
-def _is_numbered_header(cells: list[bytes], next_cells: list[bytes]) -> bool:
+def _is_numbered_header(cells: list[bytes], next_cells: list[bytes], separator: bytes) -> bool:
     """Whether a row is the header that pandas gives to columns without names: 0, 1, 2, ..."""
     numbers = list(filter(NUMBER.fullmatch, cells))
     if not cells[0] and len(numbers) > 2:  # A spreadsheet may have formatted them as 0.0 or 0E+00.
@@ -84,6 +84,8 @@ def _is_numbered_header(cells: list[bytes], next_cells: list[bytes]) -> bool:
     is_labelled = all(
         name in _TEXT_NAMES or ID_NAME.fullmatch(name.decode("latin-1")) for name in names
     )
+    if separator == b" " and not is_labelled:  # a word and its vector, in GloVe's format
+        return False
     if len(numbers) >= _SURELY_A_HEADER:
         return True
     if start == 0:
@@ -91,10 +93,10 @@ def _is_numbered_header(cells: list[bytes], next_cells: list[bytes]) -> bool:
     return is_labelled and _has_fractions(next_cells)
 
 
-def _find_header(rows: list[list[bytes]], n_columns: int) -> int | None:
+def _find_header(rows: list[list[bytes]], n_columns: int, separator: bytes) -> int | None:
     """The index of the header: the first full row, if no row of data comes before it."""
     for index, (cells, next_cells) in enumerate(zip(rows, rows[1:], strict=False)):
-        if _is_numbered_header(cells, next_cells):
+        if _is_numbered_header(cells, next_cells, separator):
             return index
         if any(NUMBER.fullmatch(cell) or _is_list(cell) for cell in cells):
             break
@@ -120,7 +122,7 @@ def _layout(file: VectorFile, lines: Lines, separator: bytes) -> Layout | None:
         return None
     if n_columns > MAX_COLUMNS and separator != b" ":
         raise refusal(file.path, f"{n_columns:,} columns are over the limit of {MAX_COLUMNS:,}.")
-    header = _find_header(rows, n_columns)
+    header = _find_header(rows, n_columns, separator)
     if header is None:
         if separator == b" ":  # Without a header, that is GloVe's format.
             return None

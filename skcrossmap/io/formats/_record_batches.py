@@ -94,7 +94,10 @@ def vectors_of(columns: list[Any], names: list[str], width: int | None) -> Array
 
 def words_of(column: Any, name: str, encoding: str = "utf-8") -> list[str]:
     """The values of a column as strings."""
-    values = column.to_pylist()
+    try:
+        values = column.to_pylist()
+    except UnicodeError:
+        raise BadRow(f"{name!r} or a later one is not valid UTF-8. Save the file again.") from None
     types = set(map(type, values))
     if type(None) in types:
         cause = f"{name!r} is missing. Fill in or delete the row, or choose another id_column=."

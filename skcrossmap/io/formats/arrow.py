@@ -36,7 +36,7 @@ def _batches(file: VectorFile) -> Iterator[Any]:
     with refusing_damage(file.path, "Arrow"):
         for batch in filter(len, _stored_batches(file)):
             batch.validate(full=True)  # The reader itself trusts the file's offsets.
-            numbers_in_a_row = batch.nbytes // len(batch) // 4  # about, if they are float32
+            numbers_in_a_row = batch.get_total_buffer_size() // len(batch) // 4  # as float32
             step = block_rows(numbers_in_a_row // batch.num_columns)
             for start in range(0, len(batch), step):
                 yield batch.slice(start, step)
@@ -58,19 +58,29 @@ class Arrow(VectorFormat):
         first = next(batches, None)
         if first is None:
             raise refusal(file.path, "the file holds no vectors.")
-        choice, has_ids = choose_from_schema(
-            file.path, first.schema, options, lambda name: first[name][:INDEX_SAMPLE].to_pylist()
-        )
-        n_rows = None
-        if options.limit is None:  # No header holds the count, but one column is quickly read.
-            with refusing_damage(file.path, self.name):
+        with refusing_damage(file.path, self.name):
+            choice, has_ids = choose_from_schema(
+                file.path,
+                first.schema,
+                options,
+                lambda name: first[name][:INDEX_SAMPLE].to_pylist(),
+            )
+            n_rows = None
+            if options.limit is None:  # No header holds the count, but one column is quickly read.
                 n_rows = sum(map(len, _stored_batches(file, [choice.id or 0])))
         check_shape(file.path, n_rows, 1)
         blocks = blocks_of(file.path, chain([first], batches), choice, has_ids, options)
         return Source(blocks, n_rows, preallocate=True)
 
     def encode(self, path: PathLike, block: Block) -> Any:
-        return batch_of(path, block, self.name)
+        from pyarrow import types
+
+        # An Arrow file allows one dictionary for a column, and each batch may bring another.
+        batch = batch_of(path, block, self.name)
+        for position, field in enumerate(batch.schema):
+            if types.is_dictionary(field.type):
+                batch = batch.set_column(position, field.name, batch[position].dictionary_decode())
+        return batch
 
     def write(
         self, path: PathLike, first: Block, n_rows: int | None, encoded: Iterable[Any]

@@ -113,6 +113,10 @@ def test_a_comma_after_the_word_is_part_of_it(write):
     assert load_embeddings(path).words == ["dog,", "cat,"] and holds_word_vectors(path)
 
 
+def test_a_vector_that_counts_is_no_header(write):
+    assert load_embeddings(write("a.txt", b"dog 0 1 2\ncat 0.5 1 2\n")).words == ["dog", "cat"]
+
+
 def archived(kind):
     data = io.BytesIO()
     if kind == "tar":

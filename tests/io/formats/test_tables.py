@@ -225,6 +225,15 @@ def test_transform_keeps_the_other_columns(tmp_path, lists, out):
     assert_array_equal(result["v"].to_pylist(), -vectors[:, :2])
 
 
+def test_categories_may_differ_between_row_groups(tmp_path):
+    tables = [pa.table({"id": pa.array([c]).dictionary_encode(), "v": [[0.5]]}) for c in "ab"]
+    with pq.ParquetWriter(tmp_path / "a.parquet", tables[0].schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+    transform_file(np.negative, tmp_path / "a.parquet", tmp_path / "b.arrow")
+    assert load_embeddings(tmp_path / "b.arrow").words == ["a", "b"]
+
+
 def test_transform_of_spread_columns(tmp_path):
     source, out = tmp_path / "a.parquet", tmp_path / "b.parquet"
     frame = SPREAD.add_prefix("dim_").assign(year=2020).set_axis(WORDS)
