@@ -76,8 +76,11 @@ def test_the_command_prints_and_writes_the_same_table(command, tmp_path, capsys)
     assert "Translated 50 words" in printed.err
 
 
-def test_the_command_reads_a_file_of_words(command, tmp_path, capsys):
-    (tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbfDog\r\n\r\n water \r\n")
+@pytest.mark.parametrize(
+    "content", [b"\xef\xbb\xbfDog\r\n\r\n water \r\n", b'"dog"\n"water"', b"dog;noun\n;\nwater;\n"]
+)
+def test_the_command_reads_a_file_of_words(command, tmp_path, capsys, content):
+    (tmp_path / "words.txt").write_bytes(content)
     assert main([*command, "--input", str(tmp_path / "words.txt"), "--json"]) == 0
     entries = json.loads(capsys.readouterr().out)["entries"]
     assert [entry["translation"] for entry in entries] == ["hund", "wasser"]

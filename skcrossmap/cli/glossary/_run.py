@@ -5,9 +5,10 @@ import io
 from argparse import Namespace
 
 from ..._utils.text import counted
+from ...exceptions import FileFormatError
 from ...io import check_outputs
-from ...io._spreadsheets import check_spreadsheet_path, escape_formula
-from ...io._streams import open_input
+from ...io._spreadsheets import check_spreadsheet_path, escape_formula, unescape_formula
+from ...io._word_lists import find_separator, read_lines, split_fields, take_declared_separator
 from ...translator import GLOSSARY_WORDS, Glossary, GlossaryEntry
 from .._console import print_note
 from .._maps import read_translator
@@ -38,13 +39,17 @@ def run(args: Namespace) -> None:
 
 
 def _read_words(path: str, encoding: str) -> list[str]:
-    with open_input(path) as (file, _):
-        content = file.read()
+    """The word on each line, or the first column of a spreadsheet."""
     try:
-        lines = content.decode(encoding).splitlines()
-    except (UnicodeError, LookupError):
-        raise ValueError(f"{path} is not {encoding} text: name its --encoding.") from None
-    words = [word for line in lines if (word := line.strip(" \t\ufeff"))]
+        declared, lines = take_declared_separator(read_lines(path, encoding))
+    except FileFormatError as error:  # Anywhere else, this keyword means --vector-encoding.
+        raise FileFormatError(str(error).replace(" encoding=", " --encoding")) from None
+    separator = declared or find_separator(lines)
+    if separator == " ":  # A line with spaces is one term.
+        separator = "\t"
+    # The added separator makes a single cell a row, whose quotes are then taken off.
+    rows = (split_fields(text + separator, separator) for _, text in lines)
+    words = [unescape_formula(row[0]) for row in rows if row and row[0]]
     if not words:
         raise ValueError(f"{path} holds no words.")
     return words
