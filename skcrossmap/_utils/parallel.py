@@ -138,9 +138,11 @@ def thread_map(
 ) -> list[Result]:
     """``[function(task) for task in tasks]``, side by side. Nested calls run in their caller.
 
-    ``n_workers`` is `n_threads` unless given. If several tasks fail, the first one's error is raised.
+    ``n_workers`` is `n_threads` unless given. Of several errors, the first task's is raised.
     """
-    if len(tasks) < 2 or (n_workers := n_workers or n_threads()) == 1:
+    if n_workers is None:
+        n_workers = n_threads() if len(tasks) > 1 else 1
+    if min(n_workers, len(tasks)) < 2:
         return [function(task) for task in tasks]
     waiting = deque(enumerate(tasks))
     results: dict[int, Result] = {}

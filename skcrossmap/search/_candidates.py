@@ -113,7 +113,7 @@ class Candidates:
         order = np.argsort(prints, kind="stable")
         is_surplus = np.zeros(len(self), bool)
         is_surplus[order[k:]] = prints[order[k:]] == prints[order[:-k]]
-        return is_surplus
+        return is_surplus if is_surplus.any() else None
 
     def score_range(self, queries: Queries) -> float:
         """No two scores differ by more than this."""

@@ -12,7 +12,7 @@ _MOST_DOUBTFUL_SHARE = 1 / 64
 _MOST_DOUBTFUL_IN_ANY_CASE = 32
 
 
-def count_at_least(
+def count_in_tile(
     tile: Tile,
     thresholds: Array,
     allowed: Array | None,
@@ -48,7 +48,7 @@ def count_at_least(
 
     if len(crowded) and tile.refine is not None:
         refined = tile.refine(crowded, ALL)
-        counts[crowded] = count_at_least(refined, thresholds, allowed, exact_scores, rows[crowded])
+        counts[crowded] = count_in_tile(refined, thresholds, allowed, exact_scores, rows[crowded])
     elif len(crowded):  # Many columns lie within rounding of the threshold: their products decide.
         reached = values[is_crowded] >= thresholds[rows[crowded], None]
         counts[crowded] += _count_rows(reached & doubtful[is_crowded])
@@ -58,6 +58,24 @@ def count_at_least(
     row = active[row]
     reached = exact_scores(rows[row, None], column[:, None])[:, 0] >= thresholds[rows[row]]
     return counts + np.bincount(row[reached], minlength=height)
+
+
+def allowed_entries(
+    rows: slice, columns: slice, skip: Array | None, skip_pairs: tuple[Array, Array] | None
+) -> Array | None:
+    """The mask of a tile's entries that count: None for all, or one row if all rows agree."""
+    allowed = None
+    if skip is not None and skip[columns].any():
+        allowed = ~skip[columns]
+    if skip_pairs is not None:
+        row, column = skip_pairs
+        here = (rows.start <= row) & (row < rows.stop)
+        here &= (columns.start <= column) & (column < columns.stop)
+        if here.any():
+            shape = rows.stop - rows.start, columns.stop - columns.start
+            allowed = np.full(shape, True if allowed is None else allowed)
+            allowed[row[here] - rows.start, column[here] - columns.start] = False
+    return allowed
 
 
 def _count_rows(mask: Array) -> Array:

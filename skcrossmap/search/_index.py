@@ -1,27 +1,22 @@
 """The index: exact search among one set of candidates."""
 
-from collections.abc import Callable
-from threading import Lock
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._utils.parallel import blocks
 from .._utils.types import Array
 from .._utils.validation import check_number, require_finite
+from . import _passes
 from ._candidates import Candidates, Queries
-from ._counting import count_at_least
 from ._kernels import KernelChooser
-from ._scan import Scan
-from ._tile import Tile
-from ._top_k import Hits, TopK, best_first
+from ._passes import Ranking
+from ._top_k import Hits
 
-_HITS_PER_PASS = 2**20  # Queries go in batches, so that their shortlists take bounded memory.
-# Under this many multiplications, scoring every pair is quicker than drawing up a shortlist.
-_TINY_SEARCH, _PAIR_COST = 2**19, 100
-# Finding copies takes as long as searching for about 60 queries, after half a millisecond's look.
-_QUERIES_WORTH_FINDING_COPIES, _WORK_WORTH_FINDING_COPIES = 200, 2**31
-_FEWEST_HITS_HELD = 32  # A shortlist takes about this much room even for k = 1.
+# Finding the copies among the candidates takes a pass over them, which a small search cannot repay.
+_QUERIES_WORTH_FINDING_COPIES = 200
+_WORK_WORTH_FINDING_COPIES = 2**31  # multiplications
+_LARGEST_SHARE_TO_GATHER = 1 / 8  # If no more than this remains, it is copied and searched alone.
 
 
 class Index:
@@ -76,6 +71,9 @@ class Index:
     ) -> None:
         self._candidates = Candidates(candidates, metric, assume_unit)
         self._kernels = KernelChooser(self._candidates, device, cache)
+        self._with_candidates = partial(
+            Index, device=device, metric=metric, assume_unit=assume_unit, cache=False
+        )
 
     @property
     def candidates(self) -> Array:
@@ -106,10 +104,17 @@ class Index:
             comes first. A zero vector has cosine 0 with everything.
         """
         check_number(k, "k", 1, whole=True)
-        checked, penalties = self._candidates.check_queries(queries), None
-        if len(checked.vectors) * self.candidates.size > _WORK_WORTH_FINDING_COPIES:
-            penalties = self._penalize_copies(checked, k)
-        [(indices, scores)] = self._top_k(checked, [(k, penalties)])
+        checked = self._candidates.check_queries(queries)
+        is_surplus, penalties = self._surplus_copies(checked, k), None
+        if is_surplus is not None:
+            rest = np.flatnonzero(~is_surplus)
+            if len(rest) <= _LARGEST_SHARE_TO_GATHER * len(self):
+                indices, scores = self._with_candidates(self.candidates[rest]).search(queries, k)
+                return rest[indices], scores
+            penalty = self._candidates.score_range(checked)
+            penalties = np.where(is_surplus, penalty, 0).astype(self._candidates.dtype)
+        kernel = self._kernels.choose(checked, k)
+        [(indices, scores)] = _passes.top_k(kernel, checked, [Ranking(k, penalties)])
         return indices, self._reported(scores)
 
     def search_penalized(
@@ -136,10 +141,11 @@ class Index:
         penalties = self._one_number_each(penalties, "penalties", len(self))
         require_finite(penalties, "penalties")
         checked = self._candidates.check_queries(queries)
+        kernel, ranking = self._kernels.choose(checked, max(k, k_plain)), Ranking(k, penalties)
         if k_plain:
-            plain, penalized = self._top_k(checked, [(k_plain, None), (k, penalties)])
+            plain, penalized = _passes.top_k(kernel, checked, [Ranking(k_plain), ranking])
             return penalized, plain
-        [(indices, scores)] = self._top_k(checked, [(k, penalties)])
+        [(indices, scores)] = _passes.top_k(kernel, checked, [ranking])
         return (indices, scores), (indices[:, :0], scores[:, :0])
 
     def search_both_ways(self, queries: object, k: int = 1) -> tuple[Hits, Hits]:
@@ -162,24 +168,7 @@ class Index:
         checked = self._candidates.check_queries(queries)
         if not len(checked.vectors):
             raise ValueError("A search both ways needs at least one query.")
-        scan = Scan(self._kernels.choose(checked, k), checked, tall=True)
-        forward = self._selections(scan.bands, min(k, len(self)))
-        backward = self._selections(scan.blocks, min(k, len(checked.vectors)))
-
-        def visit(tile: Tile, band: int, block: int) -> None:
-            forward[band].update(tile, scan.blocks[block].start)
-            backward[block].update(tile.transposed(), scan.bands[band].start)
-
-        def finish_band(band: int) -> Hits:
-            return forward[band].finish(self._scorer(checked, scan.bands[band].start))
-
-        def finish_block(block: int) -> Hits:
-            score = self._scorer(checked, 0, scan.blocks[block].start)
-            return backward[block].finish(lambda columns, rows: score(rows, columns))
-
-        scan.run(visit)
-        there = _stack(scan.map(finish_band, range(len(scan.bands))))
-        back = _stack(scan.map(finish_block, range(len(scan.blocks))))
+        there, back = _passes.top_k_both_ways(self._kernels.choose(checked, k), checked, k)
         return (there[0], self._reported(there[1])), (back[0], self._reported(back[1]))
 
     def score_pairs(self, queries: object, indices: Array) -> Array:
@@ -200,7 +189,8 @@ class Index:
             raise ValueError(f"indices must have a row for each query, got shape {indices.shape}.")
         if not indices.size:
             return np.empty(indices.shape, self._candidates.dtype)
-        return self._reported(self._scorer(checked)(np.arange(len(indices))[:, None], indices))
+        rows = np.arange(len(indices))[:, None]
+        return self._reported(self._candidates.exact_scores(checked.vectors, rows, indices))
 
     def count_at_least(
         self,
@@ -227,24 +217,17 @@ class Index:
         counts : ndarray of shape (n_queries,)
         """
         checked = self._candidates.check_queries(queries)
-        counts, lock = np.zeros(len(checked.vectors), np.int64), Lock()
-        thresholds = self._one_number_each(thresholds, "thresholds", len(counts))
+        thresholds = self._one_number_each(thresholds, "thresholds", len(checked.vectors))
         if self.metric == "euclidean":
             thresholds = np.where(thresholds < 0, np.inf, -0.5 * thresholds**2)
-        if not len(counts):
-            return counts
-        scan = Scan(self._kernels.choose(checked), checked)
-
-        def visit(tile: Tile, band: int, block: int) -> None:
-            rows, columns = scan.bands[band], scan.blocks[block]
-            allowed = _allowed(rows, columns, skip, skip_pairs)
-            score = self._scorer(checked, rows.start, columns.start)
-            found = count_at_least(tile, thresholds[rows], allowed, score)
-            with lock:
-                counts[rows] += found
-
-        scan.run(visit)
-        return counts
+        if not len(thresholds):
+            return np.zeros(0, np.int64)
+        if skip is not None:
+            skip = self._one_number_each(skip, "skip", len(self)).astype(bool)
+        if skip_pairs is not None:
+            skip_pairs = np.asarray(skip_pairs[0]), np.asarray(skip_pairs[1])
+        kernel = self._kernels.choose(checked)
+        return _passes.count_at_least(kernel, checked, thresholds, skip, skip_pairs)
 
     def log_sum_exp(self, queries: object, beta: float = 1.0) -> Array:
         """Compute ``log(sum(exp(beta * score)))`` over the candidates: a softmax's normaliser.
@@ -266,86 +249,15 @@ class Index:
         checked = self._candidates.check_queries(queries)
         if not len(checked.vectors):
             return np.empty(0)
-        scaled = checked._replace(factors=checked.factors * float(beta))
-        scan = Scan(self._kernels.choose_precise(), scaled)
-        totals = np.empty((len(scan.blocks), len(checked.vectors)))
+        return _passes.log_sum_exp(self._kernels.choose_precise(), checked, float(beta))
 
-        def visit(tile: Tile, band: int, block: int) -> None:
-            totals[block, scan.bands[band]] = tile.log_sum_exp()
-
-        scan.run(visit)
-        return np.logaddexp.reduce(totals, axis=0)
-
-    def _top_k(self, queries: Queries, rankings: list[tuple[int, Array | None]]) -> list[Hits]:
-        """The hits of each ``(k, penalties)``, from one pass. Only the last may have penalties."""
+    def _surplus_copies(self, queries: Queries, k: int) -> Array | None:
+        """The copies to keep off the shortlists, where each would be scored for nothing."""
         n_queries = len(queries.vectors)
-        rankings = [(min(k, len(self)), penalties) for k, penalties in rankings]
-        if n_queries * len(self) * (self._candidates.n_features + _PAIR_COST) < _TINY_SEARCH:
-            return [self._sort_all(queries, k, penalties) for k, penalties in rankings]
-        deepest, dtype = max(k for k, _ in rankings), self._candidates.dtype
-        hits = [
-            (np.empty((n_queries, k), np.intp), np.empty((n_queries, k), dtype))
-            for k, _ in rankings
-        ]
-        kernel = self._kernels.choose(queries, deepest)
-
-        def search_batch(batch: slice) -> None:
-            scan = Scan(kernel, queries.part(batch), by_columns=True)
-            selections = [self._selections(scan.bands, k) for k, _ in rankings]
-
-            def visit(tile: Tile, band: int, block: int) -> None:
-                columns = scan.blocks[block]
-                for (_, penalties), selection in zip(rankings, selections, strict=True):
-                    if penalties is not None:
-                        tile = tile.minus(penalties[columns])
-                    selection[band].update(tile, columns.start)
-
-            def finish(band: int) -> None:
-                rows = scan.bands[band]
-                for (_, penalties), selection, (indices, scores) in zip(
-                    rankings, selections, hits, strict=True
-                ):
-                    score = self._scorer(queries, batch.start + rows.start, 0, penalties)
-                    indices[batch][rows], scores[batch][rows] = selection[band].finish(score)
-
-            scan.run(visit, finish)
-
-        for batch in blocks(n_queries, _HITS_PER_PASS // max(deepest, _FEWEST_HITS_HELD)):
-            search_batch(batch)
-        return hits
-
-    def _penalize_copies(self, queries: Queries, k: int) -> Array | None:
-        """Penalties that keep surplus copies off the shortlists, where each would be scored."""
-        if len(queries.vectors) < _QUERIES_WORTH_FINDING_COPIES:
+        work = n_queries * self.candidates.size
+        if n_queries < _QUERIES_WORTH_FINDING_COPIES or work < _WORK_WORTH_FINDING_COPIES:
             return None
-        is_surplus = self._candidates.surplus_copies(k)
-        if is_surplus is None:
-            return None
-        return np.where(is_surplus, self._candidates.score_range(queries), 0).astype(np.float32)
-
-    def _sort_all(self, queries: Queries, k: int, penalties: Array | None) -> Hits:
-        rows, columns = np.indices((len(queries.vectors), len(self)))
-        scores = self._scorer(queries, penalties=penalties)(rows[:, :1], columns)
-        return best_first(columns, scores, k)
-
-    def _selections(self, spans: list[slice], k: int) -> list[TopK]:
-        return [TopK(span.stop - span.start, k, self._candidates.dtype) for span in spans]
-
-    def _scorer(
-        self,
-        queries: Queries,
-        first_row: int = 0,
-        first_column: int = 0,
-        penalties: Array | None = None,
-    ) -> Callable[[Array, Array], Array]:
-        """The exact scores, as a function of rows and columns that count from a tile's corner."""
-
-        def score(rows: Array, columns: Array) -> Array:
-            rows, columns = first_row + rows, first_column + columns
-            scores = self._candidates.exact_scores(queries.vectors, rows, columns)
-            return scores if penalties is None else scores - penalties[columns]
-
-        return score
+        return self._candidates.surplus_copies(k)
 
     def _reported(self, scores: Array) -> Array:
         """Scores as the user sees them: inside, a distance d ranks as -d^2 / 2."""
@@ -360,29 +272,6 @@ class Index:
         if numbers.shape != (length,):
             raise ValueError(f"{name} must have shape ({length},), got {numbers.shape}.")
         return numbers
-
-
-def _stack(parts: list[Hits]) -> Hits:
-    indices, scores = zip(*parts, strict=True)
-    return np.concatenate(indices), np.concatenate(scores)
-
-
-def _allowed(
-    rows: slice, columns: slice, skip: Array | None, skip_pairs: tuple[Array, Array] | None
-) -> Array | None:
-    """The mask of a tile's entries that count: None for all, or one row if all rows agree."""
-    allowed = None
-    if skip is not None and skip[columns].any():
-        allowed = ~skip[columns]
-    if skip_pairs is not None:
-        row, column = skip_pairs
-        here = (rows.start <= row) & (row < rows.stop)
-        here &= (columns.start <= column) & (column < columns.stop)
-        if here.any():
-            shape = rows.stop - rows.start, columns.stop - columns.start
-            allowed = np.full(shape, True if allowed is None else allowed)
-            allowed[row[here] - rows.start, column[here] - columns.start] = False
-    return allowed
 
 
 def nearest(queries: object, candidates: object, k: int = 1, *, device: Any = None) -> Hits:

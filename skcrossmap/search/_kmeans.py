@@ -1,12 +1,10 @@
 """Spherical k-means: cluster rows by their direction."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from .._utils.random import draw_seed
-from .._utils.rows import unit
+from .._utils.rows import map_rows, unit
 from .._utils.types import Array
-from ._index import Index
 
 # Rows that are sampled for each cluster, to move the centres and to choose the first ones. Callers
 # need cells of similar rows and not the best clustering, so both are set for speed.
@@ -31,9 +29,24 @@ def spherical_kmeans(
     n_clusters = min(n_clusters, len(sample))
     start = sample[: _START_ROWS_PER_CLUSTER * n_clusters]
     centers = kmeans_plusplus(start, n_clusters, random_state=draw_seed(rng))[0]
-    ones, positions = np.ones(len(sample), np.float32), np.arange(len(sample))
+    return move_centers(sample, centers, n_steps)
+
+
+def move_centers(rows: Array, centers: Array, n_steps: int) -> Array:
+    """The unit centres after ``n_steps`` of k-means on unit ``rows``."""
     for _ in range(n_steps):
-        nearest = Index(centers, assume_unit=True).search(sample)[0].ravel()
-        members = csr_array((ones, (nearest, positions)), (n_clusters, len(sample)))
-        centers = unit(members @ sample + _INERTIA * centers)
+        members = positions_by_label(nearest_centers(rows, centers), len(centers))
+        sums = np.stack([rows[positions].sum(axis=0) for positions in members])
+        centers = unit(sums + _INERTIA * centers)
     return centers
+
+
+def nearest_centers(rows: Array, centers: Array) -> Array:
+    """The number of each row's nearest unit centre. They are too few to repay an `Index`."""
+    return map_rows(lambda block: (block @ centers.T).argmax(axis=1), rows)
+
+
+def positions_by_label(labels: Array, n_labels: int) -> list[Array]:
+    """The positions of each label in the flattened ``labels``, in ascending order."""
+    order = np.argsort(labels.astype(np.min_scalar_type(n_labels)), axis=None, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels.ravel(), minlength=n_labels))[:-1])

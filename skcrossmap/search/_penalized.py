@@ -13,11 +13,13 @@ import numpy as np
 
 from .._utils.parallel import PortableLock, blocks, thread_map
 from .._utils.progress import progress
+from .._utils.rows import float_type
 from .._utils.types import Array
 from .._utils.validation import check_number
 from ._candidates import query_rows
-from ._cells import Cell, make_cells, positions_by_label
+from ._cells import Cell, make_cells
 from ._index import Index
+from ._kmeans import positions_by_label
 from ._top_k import Hits, best_first
 
 # What a bound has counted: the target's own cell, its nearest cells, or all the sources.
@@ -78,7 +80,7 @@ class PenalizedSearch:
         check_number(k, "k", 1, whole=True)
         queries = query_rows(vectors, self._targets.candidates.shape[1])
         n_queries, n_targets = len(queries), len(self._targets)
-        k, dtype = min(k, n_targets), self._targets.candidates.dtype
+        k, dtype = min(k, n_targets), float_type(self._targets.candidates)
         indices, scores = np.empty((n_queries, k), np.intp), np.empty((n_queries, k), dtype)
         cosines = np.empty((n_queries, min(k_plain, n_targets)), dtype)
         bounds = self._check_out()
@@ -126,13 +128,13 @@ class PenalizedSearch:
     def _first_bounds(self) -> _Bounds:
         sources, targets = self._sources.candidates, self._targets.candidates
         bounds = _Bounds(
-            np.empty(len(targets), targets.dtype), np.full(len(targets), _OWN_CELL, "b")
+            np.empty(len(targets), float_type(targets)), np.full(len(targets), _OWN_CELL, "b")
         )
         if len(sources) < _FEWEST_SOURCES_FOR_BOUNDS:
             self._make_exact(np.arange(len(targets)), bounds)
             return bounds
         self._cells = make_cells(sources, targets)
-        self._centres = Index(np.stack([cell.centre for cell in self._cells]), assume_unit=True)
+        self._centers = Index(np.stack([cell.center for cell in self._cells]), assume_unit=True)
 
         def bound_cell(cell: Cell) -> None:
             bounds.values[cell.targets] = self._bound(self._summarize(cell.targets, cell.sources))
@@ -164,7 +166,7 @@ class PenalizedSearch:
     def _count_cells_near_query(self, query: Array, which: Array, bounds: _Bounds) -> None:
         """A query's best targets lie near it, so one set of cells tightens all their bounds."""
         which = which[bounds.levels[which] < _EXACT]
-        near = self._centres.search(query, self._n_near_cells)[0][0]
+        near = self._centers.search(query, self._n_near_cells)[0][0]
         sources = np.concatenate([self._cells[cell].sources for cell in near])
         tighter = self._bound(self._summarize(which, sources))
         bounds.values[which] = np.maximum(bounds.values[which], tighter)
@@ -174,9 +176,9 @@ class PenalizedSearch:
         return ceil(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5)
 
     def _summarize_near_cells(self, which: Array, n_near: int) -> Array:
-        near = self._centres.search(self._targets.candidates[which], n_near)[0]
-        visits = zip(positions_by_label(near, len(self._cells)), self._cells, strict=True)
-        visits = [(positions, cell.sources) for positions, cell in visits if len(positions)]
+        near = self._centers.search(self._targets.candidates[which], n_near)[0]
+        by_cell = zip(positions_by_label(near, len(self._cells)), self._cells, strict=True)
+        visits = [(positions, cell.sources) for positions, cell in by_cell if len(positions)]
         parts = thread_map(
             lambda visit: self._summarize(which[visit[0] // n_near], visit[1]), visits
         )

@@ -39,8 +39,8 @@ _TILES_BEFORE_GIVING_UP = 4
 class Scan:
     """One pass over the product, cut into ``bands`` of queries and ``blocks`` of candidates.
 
-    ``by_columns`` asks for tiles in Fortran order, in which group maxima are found fastest. ``tall``
-    asks for larger tiles, with enough queries to select among them too.
+    ``by_columns`` asks for tiles in Fortran order, in which group maxima are found fastest.
+    ``tall`` asks for larger tiles, with enough queries to select among them too.
     """
 
     def __init__(

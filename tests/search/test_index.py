@@ -96,12 +96,13 @@ def test_many_tiles_in_both_directions(order):
 
 
 @every_metric
-def test_of_many_copies_the_first_come_first(metric):
-    queries, distinct = random_rows(1100, 64, 1), random_rows(100, 64)
-    copies = np.random.default_rng(0).integers(100, size=32_000)
-    indices = Index(distinct[copies], metric=metric).search(queries, 3)[0][:50]
-    best = similarities(metric, queries[:50], distinct).argmax(axis=1)
-    assert_array_equal(indices, [np.flatnonzero(copies == row)[:3] for row in best])
+@pytest.mark.parametrize("n_single", [0, 8000])
+def test_of_many_copies_the_first_come_first(metric, n_single):
+    queries, distinct = random_rows(1100, 64, 1), random_rows(100 + n_single, 64)
+    rows = np.r_[np.random.default_rng(0).integers(100, size=32_000), 100 : 100 + n_single]
+    indices, scores = Index(distinct[rows], metric=metric).search(queries, 3)
+    expected = similarities(metric, queries[:20], distinct)[:, rows]
+    assert_best((indices[:20], scores[:20]), expected, 3, metric)
 
 
 def test_a_score_does_not_depend_on_the_batch():

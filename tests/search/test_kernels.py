@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skcrossmap.search._candidates import METRICS, Candidates
-from skcrossmap.search._counting import count_at_least
+from skcrossmap.search._counting import count_in_tile
 from skcrossmap.search._kernels import FloatKernel, _onnx
 from skcrossmap.search._kernels._int8 import Int8Kernel
 from skcrossmap.search._kernels._rotation import Rotation
@@ -58,7 +58,7 @@ def check(kernel, vectors, k, penalties=None):
         shares.append((abs(tile.scores(ALL) - whole) / tile.error[:, None]).max())
         forward.update(tile, part.start, mine)
         backward[block].update(tile.transposed(), mine[0])
-        found = count_at_least(tile, thresholds[mine], None, lambda r, c: whole[r, c])
+        found = count_in_tile(tile, thresholds[mine], None, lambda r, c: whole[r, c])
         margin = 2 * pool.rounding_error(queries)[mine, None]  # Masses of ties may go either way.
         counts.append((whole >= thresholds[mine, None] + margin).sum(axis=1) <= found)
         counts.append(found <= (whole >= thresholds[mine, None] - margin).sum(axis=1))

@@ -18,10 +18,14 @@ class Kernel(ABC):
     block_unit = 256  # Blocks are multiples of this wide, which suits vector instructions.
     can_fill_by_columns = False  # Whether `multiply` takes a buffer in Fortran order.
     is_threaded = True  # Whether tiles should be computed side by side.
-    is_coarse = False  # Whether it errs by more than rounding, so that its tiles may need refining.
 
     def __init__(self, candidates: Candidates) -> None:
         self.candidates = candidates
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether it errs by more than rounding, so that its tiles may need refining."""
+        return False
 
     @abstractmethod
     def block_width(self, n_queries: int) -> int:

@@ -85,8 +85,6 @@ class _IntegerTile(Tile):
 class Int8Kernel(Kernel):
     """Multiplies in bytes. With ``keep`` it holds the candidates' codes, a byte a number."""
 
-    is_coarse = True
-
     def __init__(self, candidates: Candidates, keep: bool) -> None:
         super().__init__(candidates)
         self._rotation = Rotation(candidates.n_features)
@@ -97,6 +95,11 @@ class Int8Kernel(Kernel):
         mean = sample.mean(axis=0)
         is_off_centre = mean @ mean > _CENTRING_SHARE * row_dots(sample, sample).mean()
         self._mean = mean if is_off_centre else None
+
+    @property
+    def is_coarse(self) -> bool:
+        """Always."""
+        return True
 
     def block_width(self, n_queries: int) -> int:
         """One piece, or for a few queries as many as fill a tile."""

@@ -1,0 +1,157 @@
+"""What an index does in one pass over the product: select, select both ways, count or sum.
+
+Arguments are checked already, and scores are as `Candidates` defines them.
+"""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.parallel import blocks
+from .._utils.types import Array
+from ._candidates import Candidates, Queries
+from ._counting import allowed_entries, count_in_tile
+from ._kernels import Kernel
+from ._scan import Scan
+from ._tile import Tile
+from ._top_k import Hits, TopK, best_first
+
+_HITS_PER_PASS = 2**20  # Queries go in batches, so that their shortlists take bounded memory.
+_FEWEST_HITS_HELD = 32  # A shortlist takes about this much room even for k = 1.
+# By timing: under this many multiplications, scoring every pair is quicker than a shortlist.
+_TINY_SEARCH = 2**19
+_PAIR_COST = 100  # of scoring and sorting one pair, beyond its multiplications
+
+
+class Ranking(NamedTuple):
+    """A request for the ``k`` best candidates, by their scores less any ``penalties``."""
+
+    k: int
+    penalties: Array | None = None
+
+
+def top_k(kernel: Kernel, queries: Queries, rankings: list[Ranking]) -> list[Hits]:
+    """The hits of each ranking. Only the last may have penalties, since they change the tiles."""
+    candidates, n_queries = kernel.candidates, len(queries.vectors)
+    rankings = [Ranking(min(k, len(candidates)), penalties) for k, penalties in rankings]
+    if n_queries * len(candidates) * (candidates.n_features + _PAIR_COST) < _TINY_SEARCH:
+        return [_sort_all(candidates, queries, ranking) for ranking in rankings]
+    batch_size = _HITS_PER_PASS // max(_FEWEST_HITS_HELD, *(ranking.k for ranking in rankings))
+    batches = [_select(kernel, queries.part(b), rankings) for b in blocks(n_queries, batch_size)]
+    return [_stack(list(parts)) for parts in zip(*batches, strict=True)]
+
+
+def _sort_all(candidates: Candidates, queries: Queries, ranking: Ranking) -> Hits:
+    rows, columns = np.indices((len(queries.vectors), len(candidates)))
+    scores = _scorer(candidates, queries, penalties=ranking.penalties)(rows[:, :1], columns)
+    return best_first(columns, scores, ranking.k)
+
+
+def _select(kernel: Kernel, queries: Queries, rankings: list[Ranking]) -> list[Hits]:
+    candidates, scan = kernel.candidates, Scan(kernel, queries, by_columns=True)
+    selections = [_selections(scan.bands, ranking.k, candidates) for ranking in rankings]
+    found: dict[int, list[Hits]] = {}
+
+    def visit(tile: Tile, band: int, block: int) -> None:
+        columns = scan.blocks[block]
+        for ranking, selection in zip(rankings, selections, strict=True):
+            if ranking.penalties is not None:
+                tile = tile.minus(ranking.penalties[columns])
+            selection[band].update(tile, columns.start)
+
+    def finish(band: int) -> None:
+        first_row = scan.bands[band].start
+        found[band] = [
+            selection[band].finish(_scorer(candidates, queries, first_row, 0, ranking.penalties))
+            for ranking, selection in zip(rankings, selections, strict=True)
+        ]
+
+    scan.run(visit, finish)
+    by_band = [found[band] for band in sorted(found)]
+    return [_stack(list(parts)) for parts in zip(*by_band, strict=True)]
+
+
+def top_k_both_ways(kernel: Kernel, queries: Queries, k: int) -> tuple[Hits, Hits]:
+    """The hits of each query among the candidates, and of each candidate among the queries."""
+    candidates, scan = kernel.candidates, Scan(kernel, queries, tall=True)
+    forward = _selections(scan.bands, min(k, len(candidates)), candidates)
+    backward = _selections(scan.blocks, min(k, len(queries.vectors)), candidates)
+
+    def visit(tile: Tile, band: int, block: int) -> None:
+        forward[band].update(tile, scan.blocks[block].start)
+        backward[block].update(tile.transposed(), scan.bands[band].start)
+
+    def finish_band(band: int) -> Hits:
+        return forward[band].finish(_scorer(candidates, queries, scan.bands[band].start))
+
+    def finish_block(block: int) -> Hits:
+        score = _scorer(candidates, queries, 0, scan.blocks[block].start)
+        return backward[block].finish(lambda columns, rows: score(rows, columns))
+
+    scan.run(visit)
+    return (
+        _stack(scan.map(finish_band, range(len(scan.bands)))),
+        _stack(scan.map(finish_block, range(len(scan.blocks)))),
+    )
+
+
+def count_at_least(
+    kernel: Kernel,
+    queries: Queries,
+    thresholds: Array,
+    skip: Array | None,
+    skip_pairs: tuple[Array, Array] | None,
+) -> Array:
+    """For each query, how many candidates that are not skipped reach its threshold."""
+    counts, lock, scan = np.zeros(len(thresholds), np.int64), Lock(), Scan(kernel, queries)
+
+    def visit(tile: Tile, band: int, block: int) -> None:
+        rows, columns = scan.bands[band], scan.blocks[block]
+        allowed = allowed_entries(rows, columns, skip, skip_pairs)
+        score = _scorer(kernel.candidates, queries, rows.start, columns.start)
+        found = count_in_tile(tile, thresholds[rows], allowed, score)
+        with lock:
+            counts[rows] += found
+
+    scan.run(visit)
+    return counts
+
+
+def log_sum_exp(kernel: Kernel, queries: Queries, beta: float) -> Array:
+    """For each query, ``log(sum(exp(beta * score)))``. The kernel must not be coarse."""
+    scan = Scan(kernel, queries._replace(factors=queries.factors * beta))
+    totals = np.empty((len(scan.blocks), len(queries.vectors)))
+
+    def visit(tile: Tile, band: int, block: int) -> None:
+        totals[block, scan.bands[band]] = tile.log_sum_exp()
+
+    scan.run(visit)
+    return np.logaddexp.reduce(totals, axis=0)
+
+
+def _selections(spans: list[slice], k: int, candidates: Candidates) -> list[TopK]:
+    return [TopK(span.stop - span.start, k, candidates.dtype) for span in spans]
+
+
+def _scorer(
+    candidates: Candidates,
+    queries: Queries,
+    first_row: int = 0,
+    first_column: int = 0,
+    penalties: Array | None = None,
+) -> Callable[[Array, Array], Array]:
+    """The exact scores, as a function of rows and columns that count from a tile's corner."""
+
+    def score(rows: Array, columns: Array) -> Array:
+        rows, columns = first_row + rows, first_column + columns
+        scores = candidates.exact_scores(queries.vectors, rows, columns)
+        return scores if penalties is None else scores - penalties[columns]
+
+    return score
+
+
+def _stack(parts: list[Hits]) -> Hits:
+    indices, scores = zip(*parts, strict=True)
+    return np.concatenate(indices), np.concatenate(scores)
