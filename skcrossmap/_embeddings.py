@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._utils.containers import extract_vectors, is_instance
 from ._utils.spelling import SpellingIndex
-from ._utils.text import counted, examples, fold
+from ._utils.text import counted, examples
+from ._utils.validation import zero_rows
+from ._utils.vocabulary import WordIndex
 from ._utils.warnings import warn
 from .exceptions import UnknownWordError
-
-_BLOCK_ROWS = 4096  # Rows that are tested for zeros at a time, so that no space is copied whole.
 
 
 def _as_words(words: Any) -> list[str]:
@@ -101,7 +99,7 @@ class Embeddings:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._find(word) >= 0
+        return isinstance(word, str) and self._word_index.find(word, self.vectors) >= 0
 
     def __getitem__(self, words: str | Iterable[str]) -> NDArray[Any]:
         if isinstance(words, str):
@@ -119,17 +117,12 @@ class Embeddings:
     @property
     def has_vector(self) -> NDArray[np.bool_]:
         """For each word, whether its row holds anything but zeros."""
-        return self._nonzero(np.arange(len(self.words)))
+        return ~zero_rows(np.asarray(self.vectors))
 
-    @cached_property
+    @property
     def case_groups(self) -> NDArray[np.intp]:
         """For each word, the first row that holds it or a case variant of it."""
-        groups = np.arange(len(self.words))
-        for key in self._variant_rows:
-            first, *others = self._rows_folding_to(key)
-            for row in others:
-                groups[row] = first
-        return groups
+        return self._word_index.case_groups
 
     def index(self, word: str) -> int:
         """Find the row of a word.
@@ -155,7 +148,7 @@ class Embeddings:
         """
         if not isinstance(word, str):
             raise TypeError(f"A word must be a string, got {word!r}.")
-        row = self._find(word)
+        row = self._word_index.find(word, self.vectors)
         if row < 0:
             raise self._unknown(word)
         return row
@@ -179,14 +172,7 @@ class Embeddings:
         """
         if isinstance(words, str):
             raise TypeError(f"lookup takes a list of words; for one word use index({words!r}).")
-        words = _as_words(words)
-        # Most words are there as written. Only the others need the steps of `_find`.
-        rows = np.fromiter(map(self._first_rows.get, words, repeat(-1)), np.intp, len(words))
-        found = rows >= 0
-        found[found] = self._nonzero(rows[found])
-        for position in np.flatnonzero(~found).tolist():
-            rows[position] = self._find(words[position])
-        return rows
+        return self._word_index.find_all(_as_words(words), self.vectors)
 
     def head(self, n: int) -> "Embeddings":
         """Keep the first words, without copying their vectors.
@@ -295,65 +281,19 @@ class Embeddings:
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.vectors.shape[1], dtype=self.vectors.dtype)
-        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._first_rows)
+        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._word_index.first_rows)
         keyed.vectors, keyed.next_index = self.vectors, len(self.words)
         return keyed
 
     def _unknown(self, word: str) -> UnknownWordError:
-        close = np.array(self._spellings.closest(word), np.intp)
-        suggestions = dict.fromkeys(self.words[row] for row in close[self._nonzero(close)])
-        is_listed = bool(self._rows_folding_to(fold(word)))
-        return UnknownWordError(word, list(suggestions), zero_row=is_listed)
-
-    def _is_nonzero(self, row: int) -> bool:
-        return bool(self.vectors.item(row, 0) or self.vectors[row].any())
-
-    def _nonzero(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Which of these rows hold a vector. The first coordinate settles nearly all of them."""
-        vectors = np.asarray(self.vectors)
-        nonzero = vectors[rows, 0] != 0
-        unsettled = np.flatnonzero(~nonzero)
-        for start in range(0, len(unsettled), _BLOCK_ROWS):
-            block = unsettled[start : start + _BLOCK_ROWS]
-            nonzero[block] = vectors[rows[block]].any(axis=1)
-        return nonzero
-
-    def _find(self, word: str) -> int:
-        """The best row with a vector among a word and its case variants, or -1."""
-        first = self._first_rows.get(word)
-        if first is not None and self._is_nonzero(first):
-            return first
-        rows = list(filter(self._is_nonzero, self._rows_folding_to(fold(word))))
-        if len(rows) < 2:
-            return rows[0] if rows else -1
-        composed = normalize("NFC", word)
-        exact = [row for row in rows if self.words[row] == word]
-        same_case = [row for row in rows if normalize("NFC", self.words[row]) == composed]
-        return (exact or same_case or rows)[0]
-
-    def _rows_folding_to(self, key: str) -> list[int]:
-        """All the rows whose word is ``key`` once its case is folded, in order."""
-        rows = self._variant_rows.get(key, [])
-        if key in self._first_rows:
-            return sorted([self._first_rows[key], *rows])
-        return rows
+        close = dict.fromkeys(self.words[row] for row in self._spellings.closest(word))
+        suggestions = [spelling for spelling in close if spelling in self]
+        is_listed = bool(self._word_index.variants(word))
+        return UnknownWordError(word, suggestions, zero_row=is_listed)
 
     @cached_property
-    def _first_rows(self) -> dict[str, int]:
-        """The first row of each word, as it is written."""
-        return dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
-
-    @cached_property
-    def _variant_rows(self) -> dict[str, list[int]]:
-        """By folded word, the rows that `_first_rows` misses: other cases, and repeats."""
-        first_rows = self._first_rows
-        has_repeats = len(first_rows) < len(self.words)
-        rows: dict[str, list[int]] = {}
-        for row, word in enumerate(self.words):
-            key = fold(word)
-            if key != word or (has_repeats and first_rows[word] != row):
-                rows.setdefault(key, []).append(row)
-        return rows
+    def _word_index(self) -> WordIndex:
+        return WordIndex(self.words)
 
     @cached_property
     def _spellings(self) -> SpellingIndex:

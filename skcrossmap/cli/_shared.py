@@ -84,8 +84,14 @@ def read_pairs(args: Namespace, source_path: str, target_path: str) -> PairedVec
     """The rows of two files, paired by id or else by position."""
     require_readable(source_path, target_path)
     source, target = vector_options(args, "source"), vector_options(args, "target")
-    columns = {name: (source[name], target[name]) for name in ("id_column", "vector_column")}
-    return load_paired_vectors(source_path, target_path, **(source | columns))
+    return load_paired_vectors(
+        source_path,
+        target_path,
+        args.limit,
+        encoding=args.vector_encoding,
+        id_column=(source["id_column"], target["id_column"]),
+        vector_column=(source["vector_column"], target["vector_column"]),
+    )
 
 
 def read_rows(args: Namespace, remedy: str) -> PairedVectors:

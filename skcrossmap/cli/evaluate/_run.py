@@ -2,19 +2,12 @@
 
 from argparse import Namespace
 
-from ..._utils.types import Array
 from ...io import check_outputs
 from ...io._spreadsheets import check_spreadsheet_path
 from ...migration import evaluate_migration
+from ...words._retrievers import NO_MAP
 from .._maps import check_files, read_map, read_translator, require_predict
 from .._shared import read_dictionary, read_rows, refuse_options, show, unmatched_counts
-
-
-class _NoMap:
-    """Stands for the map between two files that are aligned already."""
-
-    def predict(self, rows: Array) -> Array:
-        return rows
 
 
 def run(args: Namespace) -> None:
@@ -52,6 +45,6 @@ def _evaluate_rows(args: Namespace) -> None:
     pairs = read_rows(args, "--dictionary FILE")
     check_files(args, mapper, pairs.source, pairs.target)
     report = evaluate_migration(
-        mapper or _NoMap(), pairs.source, pairs.target, k=args.k, metric=args.metric
+        mapper or NO_MAP, pairs.source, pairs.target, k=args.k, metric=args.metric
     )
     show(args, report.to_dict() | unmatched_counts(pairs), report)
