@@ -108,13 +108,15 @@ def stream_parquet():
     with parquet.ParquetWriter(source, group.schema, use_dictionary=False) as writer:
         for _ in range(2):  # pyarrow's default row group has about a million rows.
             writer.write_table(group)
-    _, ours, peak = command(*SKCROSSMAP, "transform", saved_map(WIDTH), source, output)
-    output.unlink()
-    _, copy, copy_peak = command(sys.executable, "-c", COPY_PARQUET, source, output)
+    transform = *SKCROSSMAP, "transform", saved_map(WIDTH), source, output
+    runs = []
+    for words in [transform, (sys.executable, "-c", COPY_PARQUET, source, output)] * 2:
+        runs.append(command(*words)[1:])  # Whichever runs first waits for fresh page cache.
+        output.unlink()
+    (ours, peak), (copy, copy_peak) = min(runs[::2]), min(runs[1::2])
     work = f"`skcrossmap transform`, Parquet, {STREAM_ROWS:,} x {WIDTH}, in {1000 * peak:.0f} MB"
     yield versus(work, ours, f"pyarrow's copy, in {1000 * copy_peak:.0f} MB", copy)
     source.unlink()
-    output.unlink()
 
 
 def streams():

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.parallel import thread_imap
+from .._utils.parallel import as_task, thread_imap
 from .._utils.progress import progress
 from .._utils.types import Array
 from ._atomic import PathLike, cannot_write
 from .formats import Block, check_vector_output
-from .formats._limits import MAX_THREADS
+from .formats._limits import MAX_THREADS, keep_freed_pages
 from .formats._numbers import cast, first_not_finite
 
 
@@ -40,11 +40,12 @@ def write_vectors(
     transform: Callable[[Array], Any] | None = None,
 ) -> int:
     """Write the blocks, transforming and encoding them side by side, and count their rows."""
-    file_format = check_vector_output(path)
+    blocks = iter(blocks)
+    first_given = next(blocks)
+    file_format = check_vector_output(path, with_words=bool(first_given.words))
     written = 0
 
     def prepare(block: Block) -> tuple[Block, Any]:
-        check_vector_output(path, with_words=bool(block.words))
         vectors = block.vectors if transform is None else _transformed(block, transform)
         width = vectors.shape[1]
         if not 1 <= width <= file_format.max_width:
@@ -70,9 +71,10 @@ def write_vectors(
         if n_rows not in (None, written):
             raise cannot_write(path, "the input changed while it was being read.")
 
-    with closing(thread_imap(prepare, blocks, MAX_THREADS)) as prepared:
+    keep_freed_pages()
+    with closing(thread_imap(prepare, chain([first_given], blocks), MAX_THREADS)) as prepared:
         first, encoded = next(prepared)
-        file_format.write(
-            path, first, n_rows, alike(chain([(first, encoded)], prepared), first.vectors)
-        )
+        pieces = alike(chain([(first, encoded)], prepared), first.vectors)
+        with as_task():  # The workers have started. BLAS's own threads would only crowd them out.
+            file_format.write(path, first, n_rows, pieces)
     return written

@@ -1,5 +1,7 @@
 """The stated limits of vector files, and the sizes in which the files are worked on."""
 
+import numpy as np
+
 from .._atomic import PathLike
 from .._streams import refusal
 
@@ -13,11 +15,21 @@ MAX_WORD = 2**16  # bytes
 MAX_THREADS = 4
 
 _BLOCK_NUMBERS = 2**18  # 1 MB of float32, which stays in a core's cache
+_REUSED_BYTES = 2**23  # Twice this is more than the temporary arrays of a block take.
 
 
 def block_rows(width: int) -> int:
     """How many rows of ``width`` numbers make a block."""
     return max(_BLOCK_NUMBERS // max(width, 1), 1)
+
+
+def keep_freed_pages() -> None:
+    """Let each block reuse the memory of the last, which makes text a third faster to read.
+
+    glibc hands free memory back to the system above twice the largest array freed so far (see
+    ``man mallopt``). So one large array is freed, untouched.
+    """
+    np.empty(_REUSED_BYTES, np.uint8)
 
 
 def check_shape(path: PathLike, n_rows: int | None, width: int, line: int | None = None) -> None:

@@ -5,19 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
-import numpy as np
-
 from ..._utils.parallel import thread_imap
 from .._atomic import PathLike
 from .._streams import refusal
 from ._contract import Block
 from ._file import VectorFile
-from ._limits import MAX_LINE, MAX_THREADS
+from ._limits import MAX_LINE, MAX_THREADS, keep_freed_pages
 
 Lines: TypeAlias = list[tuple[int, bytes]]  # Each line, with its number in the file.
 
 _CHUNKS_IN_A_BATCH = 8  # 1 MiB, which was read fastest of the sizes from 256 KiB to 8 MiB
-_REUSED_BYTES = 2**23  # more than the temporary arrays of a batch take
 
 
 class BadRow(Exception):
@@ -100,7 +97,5 @@ def parse_lines(
         parse_batch(batch[half:])
         raise refusal(path, cause, batch[0][0])
 
-    # glibc hands freed memory back to the system above twice the largest array freed so far (see
-    # mallopt). Freeing one large array, untouched, lets each batch reuse the last one's pages.
-    np.empty(_REUSED_BYTES, np.uint8)
+    keep_freed_pages()
     return thread_imap(parse_batch, _up_to(batches, limit) if limit else batches, MAX_THREADS)

@@ -1,6 +1,5 @@
 """Convert between text and arrays of numbers: pyarrow parses them, and orjson prints them."""
 
-import io
 import re
 from typing import Any
 
@@ -79,9 +78,14 @@ def number_fault(fields: list[bytes], dtype: np.dtype[Any]) -> str | None:
     return None
 
 
-def format_numbers(vectors: Array, separator: bytes) -> list[bytes]:
+def format_numbers(vectors: Array, separator: bytes) -> list[memoryview]:
     """Each row as text, every number with the fewest digits that read back as the same number."""
-    text = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
-    # "[[1,2],[3,4]]" becomes the lines "[[1 2", " [3 4" and "", so two signs open each row.
-    lines = io.BytesIO(text.translate(bytes.maketrans(b",]", separator + b"\n"))).readlines()
-    return [line[2:-1] for line in lines[:-1]]
+    # orjson holds the interpreter's lock, so the rest is left to NumPy, which releases it.
+    json = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = np.frombuffer(json, np.uint8)[1:-1]  # "[1,2],[3,4]"
+    ends = np.flatnonzero(text == ord("]")).tolist()
+    starts = [1, *(end + len("],[") for end in ends[:-1])]
+    # This is np.where(text == ord(","), ord(separator), text), several times as fast.
+    flipped_bits = (text == ord(",")).view(np.uint8) * np.uint8(ord(",") ^ ord(separator))
+    separated = (text ^ flipped_bits).data
+    return [separated[start:end] for start, end in zip(starts, ends, strict=True)]

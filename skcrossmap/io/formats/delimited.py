@@ -163,7 +163,7 @@ class Delimited(VectorFormat):
         return self.separator.join(names) + b"\n"
 
     def encode(self, path: PathLike, block: Block) -> bytes:
-        rows = format_numbers(block.vectors, self.separator)
+        rows: list[Any] = format_numbers(block.vectors, self.separator)
         if block.words:
             words = encode_words(path, list(map(escape_formula, block.words)), self.name, _UNFIT)
             cells = [quote(word) if _NEEDS_QUOTES.search(word) else word for word in words]

@@ -117,11 +117,12 @@ class Parquet(VectorFormat):
         from pyarrow import Table, parquet, types
 
         schema = self.encode(path, first).schema
-        # Coordinates hardly ever repeat, so trying a dictionary on them only takes time.
-        repeating = [field.name for field in schema if not types.is_floating(field.type)]
+        # On coordinates, dictionaries and statistics only take time. A list's name selects neither.
+        plain = [field.name for field in schema if not types.is_floating(field.type)]
+        settings = {"use_dictionary": plain, "write_statistics": plain}
         with (
             atomic_write(path) as file,
-            parquet.ParquetWriter(file, schema, use_dictionary=repeating) as writer,
+            parquet.ParquetWriter(file, schema, **settings) as writer,
         ):
             group, size = [], 0
             for batch in encoded:
