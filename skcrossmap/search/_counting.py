@@ -43,7 +43,9 @@ def count_in_tile(
     counts[active] = _count_rows(certain)
     doubtful = np.logical_xor(possible, certain, out=possible)
     limit = max(_MOST_DOUBTFUL_SHARE * width, _MOST_DOUBTFUL_IN_ANY_CASE)
-    is_crowded = _count_rows(doubtful) > limit
+    is_crowded = np.zeros(len(active), bool)
+    if np.count_nonzero(doubtful) > limit:
+        is_crowded = _count_rows(doubtful) > limit
     crowded = active[is_crowded]
 
     if len(crowded) and tile.refine is not None:

@@ -226,8 +226,8 @@ class Index:
             skip = self._one_number_each(skip, "skip", len(self)).astype(bool)
         if skip_pairs is not None:
             skip_pairs = np.asarray(skip_pairs[0]), np.asarray(skip_pairs[1])
-        kernel = self._kernels.choose(checked)
-        return _passes.count_at_least(kernel, checked, thresholds, skip, skip_pairs)
+        kernels = self._kernels.choose(checked), self._kernels.choose_precise()
+        return _passes.count_at_least(*kernels, checked, thresholds, skip, skip_pairs)
 
     def log_sum_exp(self, queries: object, beta: float = 1.0) -> Array:
         """Compute ``log(sum(exp(beta * score)))`` over the candidates: a softmax's normaliser.

@@ -13,7 +13,7 @@ from .._utils.parallel import blocks
 from .._utils.types import Array
 from ._candidates import Candidates, Queries
 from ._counting import allowed_entries, count_in_tile
-from ._kernels import Kernel
+from ._kernels import FloatKernel, Kernel
 from ._scan import Scan
 from ._tile import Tile
 from ._top_k import Hits, TopK, best_first
@@ -23,6 +23,8 @@ _FEWEST_HITS_HELD = 32  # A shortlist takes about this much room even for k = 1.
 # By timing: under this many multiplications, scoring every pair is quicker than a shortlist.
 _TINY_SEARCH = 2**19
 _PAIR_COST = 100  # of scoring and sorting one pair, beyond its multiplications
+_DEEP_SHARE = 0.002  # of the candidates. Several times as many then lie within the error.
+_MOSTLY_DEEP = 0.5  # With fewer queries left, rounding the candidates would not repay.
 
 
 class Ranking(NamedTuple):
@@ -99,12 +101,45 @@ def top_k_both_ways(kernel: Kernel, queries: Queries, k: int) -> tuple[Hits, Hit
 
 def count_at_least(
     kernel: Kernel,
+    precise: Kernel,
     queries: Queries,
     thresholds: Array,
     skip: Array | None,
     skip_pairs: tuple[Array, Array] | None,
 ) -> Array:
-    """For each query, how many candidates that are not skipped reach its threshold."""
+    """For each query, how many candidates that are not skipped reach its threshold.
+
+    A threshold that lies deep among the candidates has too many of them within a coarse kernel's
+    error. Such queries are told by a sample, and go to the ``precise`` kernel at once.
+    """
+    if not kernel.is_coarse:
+        return _count(kernel, queries, thresholds, skip, skip_pairs)
+    sampler, sample_rows = FloatKernel(kernel.candidates), kernel.candidates.sample_rows
+    sample, is_deep = sampler.load_candidates(sample_rows), np.empty(len(thresholds), bool)
+    for part in blocks(len(thresholds), _HITS_PER_PASS // len(sample[0])):
+        ahead = sampler.multiply(queries.part(part), sample, None).values >= thresholds[part, None]
+        is_deep[part] = ahead.mean(axis=1) > _DEEP_SHARE
+
+    counts = np.empty(len(thresholds), np.int64)
+    if is_deep.mean() > _MOSTLY_DEEP:
+        is_deep[:] = True
+    for chosen, is_mine in (kernel, ~is_deep), (precise, is_deep):
+        rows, pairs = np.flatnonzero(is_mine), None
+        if skip_pairs is not None:
+            mine = is_mine[skip_pairs[0]]
+            pairs = np.searchsorted(rows, skip_pairs[0][mine]), skip_pairs[1][mine]
+        if len(rows):
+            counts[rows] = _count(chosen, queries.part(rows), thresholds[rows], skip, pairs)
+    return counts
+
+
+def _count(
+    kernel: Kernel,
+    queries: Queries,
+    thresholds: Array,
+    skip: Array | None,
+    skip_pairs: tuple[Array, Array] | None,
+) -> Array:
     counts, lock, scan = np.zeros(len(thresholds), np.int64), Lock(), Scan(kernel, queries)
 
     def visit(tile: Tile, band: int, block: int) -> None:

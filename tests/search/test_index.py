@@ -204,6 +204,16 @@ def test_a_warm_index_serves_threads_pickles_and_forks(large):
         assert child.exitcode == 0
 
 
+def test_shallow_and_deep_ranks_in_one_large_count(large):
+    queries, candidates, (best, _) = large
+    index, depths = Index(candidates), np.tile([1, 4, 4, 5000], 16)
+    ranked = index.search(queries[:64], 5000)[1]
+    thresholds = np.r_[ranked[np.arange(64), depths - 1], np.ones(len(queries) - 64)]
+    counts = index.count_at_least(queries, thresholds, skip_pairs=(np.arange(64), best[:, 0]))
+    assert_array_equal(counts[:64], depths - 1)
+    assert not counts[64:].any()
+
+
 def test_nothing_is_kept_of_a_memory_map(large, tmp_path):
     queries, candidates, expected = large
     np.save(tmp_path / "candidates.npy", candidates)

@@ -127,5 +127,5 @@ def test_penalties_too_large_for_integers():
 @pytest.mark.parametrize("width", [1, 2, 97, 300, 1024])
 def test_the_rotation_keeps_dot_products_and_spreads_each_dimension(width):
     rotated = Rotation(width).apply(np.eye(width, dtype=np.float32))
-    assert_allclose(np.float64(rotated) @ rotated.T, np.eye(width), atol=1e-6)
+    assert_allclose(rotated.astype(float) @ rotated.T, np.eye(width), atol=1e-6)
     assert abs(rotated).max() <= 2.001 / np.sqrt(width)

@@ -29,9 +29,9 @@ class Rotation:
         padded = np.empty((n_rows, self.n_outputs), np.float32) if out is None else out
         np.multiply(rows, self._signs, out=padded[:, :n_features])
         padded[:, n_features:] = 0
-        height, width = len(self._down), len(self._across)
-        halfway = (padded.reshape(-1, width) @ self._across).reshape(n_rows, height, width)
-        np.matmul(self._down, halfway, out=padded.reshape(halfway.shape))
+        # Row by row, the products are too small for BLAS to wake its own threads.
+        matrices = padded.reshape(n_rows, len(self._down), len(self._across))
+        np.matmul(self._down, matrices @ self._across, out=matrices)
         return padded
 
 
