@@ -2,6 +2,7 @@
 
 A batch ranks against a *pool*: some random rows of the space, plus the hardest negatives that its
 queries have met so far. Pools so become as hard as the whole space, whatever order it is in.
+One wide search, early in a run, gets them there sooner.
 """
 
 from collections.abc import Callable
@@ -16,8 +17,12 @@ from ..._utils.validation import zero_rows
 from ...search import Index
 from ._loss import Objective
 
-_N_FRESH = 768  # Random rows in a pool.
-_N_REMEMBERED = 4  # The hardest negatives that a query carries to its next pool.
+# The random rows in a pool. With the wide search, these ranked held-out German and Russian words as
+# well as 4,096 did without it.
+_N_FRESH = 768
+# The hardest negatives that a query carries to its next pool. Set by hand: each adds a row for
+# each query to every pool.
+_N_REMEMBERED = 4
 # A search goes this much deeper, since some hits are answers. Few words have more translations.
 _EXTRA_HITS = 4
 # A hit whose score is this close to the answer's, relatively, is the answer but for rounding.

@@ -31,6 +31,10 @@ _REFERENCE_RATE = 0.025
 _RATE_EXPONENT = 0.75
 MAX_RATE = 0.1
 
+# Under this many pairs a dimension, training cannot go far, and CCA improves the start. On held-out
+# German and Russian words it gained 2 to 3 points at 3 pairs a dimension. At 12, Russian lost 2.
+_FEW_PAIRS_PER_DIMENSION = 10
+
 # A step takes this share of the pairs, so that each pair is met about a dozen times, within limits.
 _STEP_SHARE = 0.1
 _MIN_STEP_PAIRS = 1024
@@ -68,6 +72,11 @@ def auto_learning_rate(n_pairs: float, n_features: int, one_sided: bool) -> floa
     if one_sided:
         rate *= 2  # One map must go as far as two.
     return min(rate, MAX_RATE)
+
+
+def has_few_pairs(n_pairs: float, n_features: int) -> bool:
+    """Whether the start should be averaged with CCA's."""
+    return n_pairs < _FEW_PAIRS_PER_DIMENSION * n_features
 
 
 class Plan(NamedTuple):

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from skcrossmap import MaxMarginMapper, MultiStepMapper, Translator
+from skcrossmap import CCAMapper, MaxMarginMapper, MultiStepMapper, Translator
 from skcrossmap.datasets import load_sample, make_spaces
 from skcrossmap.io import load_mapper, save_mapper
 
@@ -31,13 +31,16 @@ def test_the_papers_objective_learns_from_scratch():
     assert mapper.loss_curve_[-1] < 0.05
 
 
-def test_it_beats_its_start_on_real_words():
+def test_it_beats_the_closed_forms_on_real_words():
     en, de, train, test = load_sample()
-    start, trained = (
-        Translator(m.fit(*train.vectors(en, de), source_space=en, target_space=de), en, de, "nn")
-        for m in (MultiStepMapper(normalize=("unit", "center")), MaxMarginMapper(random_state=0))
-    )
-    assert trained.evaluate(test).mrr > start.evaluate(test).mrr + 0.005
+
+    def mean_reciprocal_rank(mapper):
+        mapper.fit(*train.vectors(en, de), source_space=en, target_space=de)
+        return Translator(mapper, en, de, "nn").evaluate(test).mrr
+
+    trained = mean_reciprocal_rank(MaxMarginMapper(random_state=0))
+    assert trained > mean_reciprocal_rank(MultiStepMapper(normalize=("unit", "center"))) + 0.005
+    assert trained > mean_reciprocal_rank(CCAMapper())
 
 
 @pytest.mark.parametrize(("width", "n_pairs", "noise"), [(50, 200, 0.7), (10, 500, 0.2)])
@@ -45,7 +48,7 @@ def test_ruinous_training_is_not_kept(width, n_pairs, noise):
     X, y = planted_rows(n_pairs + 500, width, noise=noise)
     train, test = (X[:n_pairs], y[:n_pairs]), (X[n_pairs:], y[n_pairs:])
     start = MultiStepMapper(normalize=("unit", "center")).fit(*train).score(*test)
-    wild = MaxMarginMapper(learning_rate=30, max_iter=6, random_state=0)
+    wild = MaxMarginMapper(init="multi_step", learning_rate=30, max_iter=6, random_state=0)
     assert wild.fit(*train).score(*test) == pytest.approx(start, abs=0.005)
     assert wild.set_params(validation_fraction=0).fit(*train).score(*test) < start - 0.1
     assert MaxMarginMapper(random_state=0).fit(*train).score(*test) >= start - 0.005
