@@ -49,10 +49,8 @@ def _checked_blocks(
         with progress(desc=f"Reading {path}", total=source.n_rows, unit="row") as bar:
             for words, vectors, table in blocks:
                 if options.limit:
-                    words, vectors = (
-                        words[: options.limit - count],
-                        vectors[: options.limit - count],
-                    )
+                    wanted = options.limit - count
+                    words, vectors = words[:wanted], vectors[:wanted]
                 if not len(vectors):
                     continue
                 if count == 0:

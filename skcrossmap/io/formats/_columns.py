@@ -49,8 +49,10 @@ _NUMERIC = (Kind.FLOAT, Kind.INTEGER)
 _MOST_SHOWN = 8
 
 
-def index_kind(values: Sequence[int | None]) -> Kind:
+def index_kind(values: Sequence[object]) -> Kind:
     """The kind of an integer column without a name, from its first values."""
+    if len(set(values)) < len(values):  # Ids would not repeat, so this may be a coordinate.
+        return Kind.INTEGER
     counts = any(list(values) == list(range(start, start + len(values))) for start in (0, 1))
     return Kind.COUNTER if counts else Kind.INDEX
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _SEPARATORS = (b"\t", b";", b",", b"|", b" ")
 _COORDINATES = (Kind.FLOAT, Kind.INTEGER, Kind.VECTOR)
 _SAMPLE_ROWS = 50
 _SURELY_A_HEADER = 10  # No row of data counts 0, 1, 2, ... through so many columns.
+_LIST_START = 200  # bytes, which hold the first three numbers of any list
 _MISSING = re.compile(rb"|na|n/a|#n/a|nan|null|none", re.IGNORECASE)
 _TEXT_NAMES = (b"text", b"name", b"label")
 _NOTE = re.compile(rb"#|sep=")  # a comment, or a spreadsheet's line that names the separator
@@ -45,7 +47,7 @@ def _is_bracketed(cell: bytes) -> bool:
 
 def _is_list(cell: bytes) -> bool:
     """Whether a cell starts as a list of numbers does. Without brackets, it needs a fraction."""
-    start = cell[:200].translate(LIST_SIGNS).split()[:3]
+    start = cell[:_LIST_START].translate(LIST_SIGNS).split()[:3]
     if not start or NUMBER.fullmatch(cell) or not all(map(NUMBER.fullmatch, start)):
         return False
     return _is_bracketed(cell) or (len(start) > 1 and b"." in cell)
@@ -65,9 +67,7 @@ def _kind(cells: Iterable[bytes], is_unnamed: bool) -> Kind:
         return Kind.FLOAT
     if len(numbers) == len(present):
         if is_unnamed:
-            return index_kind(
-                [int(number[:30]) if number[-1:].isdigit() else None for number in numbers]
-            )
+            return index_kind([Decimal(number.decode()) for number in numbers])
         return Kind.INTEGER
     return Kind.VECTOR if 2 * sum(map(_is_list, present)) >= len(present) else Kind.TEXT
 
@@ -100,7 +100,8 @@ def _find_header(rows: list[list[bytes]], n_columns: int, separator: bytes) -> i
             return index
         if any(NUMBER.fullmatch(cell) or _is_list(cell) for cell in cells):
             break
-        if len(cells) == n_columns or len(cells) == n_columns - 1 > 1:  # R names no index.
+        lacks_index_name = len(cells) == n_columns - 1 and len(cells) > 1  # as R writes it
+        if len(cells) == n_columns or lacks_index_name:
             names = cells[1:] or cells  # The first may be blank in any header.
             n_named = sum(not _MISSING.fullmatch(name) for name in names)
             if 2 * n_named >= len(names) and not cells[0].startswith(b"sep="):
@@ -141,14 +142,18 @@ def _layout(file: VectorFile, lines: Lines, separator: bytes) -> Layout | None:
     for position, (name, cells) in enumerate(zip(names, zip(*body, strict=True), strict=True)):
         is_unnamed = position == 0 if header is None else bool(UNNAMED.fullmatch(name))
         columns.append(Column(name, _kind(cells, is_unnamed), header is not None))
-    has_floats = any(column.kind in (Kind.FLOAT, Kind.VECTOR, Kind.TEXT) for column in columns)
-    if header is None and columns[0].kind is Kind.INDEX and not has_floats:
+    all_whole = not any(c.kind in (Kind.FLOAT, Kind.VECTOR, Kind.TEXT) for c in columns)
+    if header is None and columns[0].kind is Kind.INDEX and all_whole:
         columns[0] = columns[0]._replace(kind=Kind.INTEGER)  # one coordinate like the others
     return Layout(separator, columns, sample[start][0] - 1, body)
 
 
 def _is_table(layout: Layout, is_named: bool) -> bool:
-    """Whether a layout is not that of GloVe's format, whose words are never quoted."""
+    """Whether a layout is not that of GloVe's format, whose words are never quoted.
+
+    A header or a list in brackets settles it. Otherwise a word and numbers between tabs are
+    GloVe's, and so is a line in which a comma only happens to stand before a number.
+    """
     kinds = [column.kind for column in layout.columns]
     n_numeric = kinds.count(Kind.FLOAT) + kinds.count(Kind.INTEGER)
     if layout.columns[0].has_header:

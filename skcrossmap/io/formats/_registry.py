@@ -43,10 +43,8 @@ def input_format(file: VectorFile) -> VectorFormat:
 
 def named_format(path: PathLike) -> VectorFormat | None:
     """The format that the suffix of ``path`` names, if it names one."""
-    return next(
-        (file_format for file_format in FORMATS if format_suffix(path) in file_format.suffixes),
-        None,
-    )
+    suffix = format_suffix(path)
+    return next((file_format for file_format in FORMATS if suffix in file_format.suffixes), None)
 
 
 def side_files(path: PathLike) -> list[Path]:

@@ -55,9 +55,8 @@ _MOST_CONTROL_IN_TEXT = 0.02  # A tenth of random bytes are such characters.
 def _looks_binary(head: bytes) -> bool:
     start = head.lstrip(b"\r\n")[:4096]
     n_control = len(_CONTROL_CHARACTER.findall(start))
-    return b"\0" in start.partition(b"\n")[0] or n_control > max(
-        _MOST_CONTROL_IN_TEXT * len(start), 3
-    )
+    tolerated = max(_MOST_CONTROL_IN_TEXT * len(start), 3)  # A short file may hold an odd word.
+    return b"\0" in start.partition(b"\n")[0] or n_control > tolerated
 
 
 def _cause(file: VectorFile) -> str | None:

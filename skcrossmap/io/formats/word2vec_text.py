@@ -26,6 +26,8 @@ HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r*\n|\r|\Z)")
 
 _TAB = ord("\t")  # Bytes are searched several times as fast for a number as for bytes.
 _SAMPLE_ROWS = 100  # The layout of a file without a header is judged from so many rows.
+# If this share of them start with a number, all should: a bad one must not make words of the rest.
+_BARE_SHARE = 0.9
 
 # What in a word would not read back the same: a tab or a line break, a space at either end, a
 # space together with other white space, and a last part that is a number.
@@ -134,8 +136,7 @@ def _has_no_words(lines: list[bytes]) -> bool:
     firsts = [line.split(None, 1)[0] for line in lines]
     numbers = list(filter(NUMBER.fullmatch, firsts))
     has_fraction = any(b"." in number or b"e" in number.lower() for number in numbers)
-    # Nearly all are enough, so that one bad number is reported and does not make words of the rest.
-    return has_fraction and len(firsts) > 1 and len(numbers) >= 0.9 * len(firsts)
+    return has_fraction and len(numbers) >= _BARE_SHARE * len(firsts)
 
 
 def _tab_ends_the_word(lines: list[bytes]) -> bool:

@@ -117,6 +117,12 @@ def test_a_vector_that_counts_is_no_header(write):
     assert load_embeddings(write("a.txt", b"dog 0 1 2\ncat 0.5 1 2\n")).words == ["dog", "cat"]
 
 
+def test_a_first_coordinate_is_not_mistaken_for_an_id(write):
+    assert load_vectors(write("query.tsv", b"0.5\t1\t2\n")).tolist() == [[0.5, 1, 2]]
+    with pytest.raises(FileFormatError, match="vector_column=, such as '2:3' or '1:3'"):
+        load_vectors(write("a.csv", b"0,0.5,1.5\n0,2.5,0.5\n"))
+
+
 def archived(kind):
     data = io.BytesIO()
     if kind == "tar":
