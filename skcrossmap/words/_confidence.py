@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from .._utils.types import Array
 
@@ -18,9 +18,12 @@ _BAND_PERCENTILE = 90  # A dictionary's band ends at this percentile of its word
 # Beyond rank 10,000, more and more words are names, which stay as they are: 1 in 8 at rank 4,000,
 # and 3 in 4 at rank 90,000. This is the gain in logits for each factor of e in the rank.
 _NAMES_BEGIN, _NAME_GAIN = 10_000, 2.0
-# Beyond the band, confidence moves by the log-odds of this accuracy over that within the band,
-# within limits: a dictionary that is unusually easy or hard says less about other words.
-_RARE_ACCURACY, _SHIFT_LIMITS = 0.8, (-1.0, 0.55)
+# Far beyond the band, the log-odds are shifted, by an amount that depends on the held-out precision.
+# A weak map falls apart on rare words, and a generous dictionary flatters, so both are marked down.
+# Between the two, the network doubts too much. These points were read off five rerankers.
+_HELD_OUT_PRECISIONS = (0.35, 0.58, 0.65, 0.9)
+_RARE_SHIFTS = (-0.7, 0.8, 0.8, -0.7)
+_SHIFT_BEGINS = 1.65  # Times the band's end. Closer to it, a shift made confidence worse.
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Calibration:
         order, inputs = _sorted_inputs(scores, ranks, self.band_end)
         log_odds = inputs @ self.others
         log_odds[:, 0] = inputs[:, 0] @ self.first
-        log_odds += self.rare_shift * np.minimum(_rarity(ranks, self.band_end), 1)
+        log_odds += self.rare_shift * np.minimum(_rarity(ranks, _SHIFT_BEGINS * self.band_end), 1)
         answer_is_name = np.take_along_axis(identical, order[:, :1], axis=1)
         log_odds[:, :1] += np.where(answer_is_name, _NAME_GAIN * np.minimum(name_rarity, 1), 0)
         valid = np.isfinite(np.take_along_axis(scores, order, axis=1))
@@ -80,12 +83,11 @@ def calibrate(scores: Array, right: Array, ranks: Array, n_source_words: int) ->
     right = np.take_along_axis(right, order, axis=1)
     runners_up = np.isfinite(np.take_along_axis(scores, order, axis=1))
     runners_up[:, 0] = runners_up[:, 1 + _N_RUNNERS_UP :] = False
-    shift = logit(_RARE_ACCURACY) - logit(right[:, 0].mean())
     return Calibration(
         first=_fit_logistic(inputs[:, 0], right[:, 0]),
         others=_fit_logistic(inputs[runners_up], right[runners_up]),
         band_end=band_end,
-        rare_shift=float(np.clip(shift, *_SHIFT_LIMITS)),
+        rare_shift=float(np.interp(right[:, 0].mean(), _HELD_OUT_PRECISIONS, _RARE_SHIFTS)),
     )
 
 
