@@ -72,11 +72,16 @@ def _kind(cells: Iterable[bytes], is_unnamed: bool) -> Kind:
     return Kind.VECTOR if 2 * sum(map(_is_list, present)) >= len(present) else Kind.TEXT
 
 
+def _plain_name(cell: bytes) -> bytes:
+    """A header's cell. A spreadsheet may have formatted the name 0 as 0.0 or 0E+00."""
+    return b"%.15g" % float(cell.replace(b",", b".")) if NUMBER.fullmatch(cell) else cell
+
+
 def _is_numbered_header(cells: list[bytes], next_cells: list[bytes], separator: bytes) -> bool:
     """Whether a row is the header that pandas gives to columns without names: 0, 1, 2, ..."""
     numbers = list(filter(NUMBER.fullmatch, cells))
-    if not cells[0] and len(numbers) > 2:  # A spreadsheet may have formatted them as 0.0 or 0E+00.
-        numbers = [b"%.15g" % float(number.replace(b",", b".")) for number in numbers]
+    if not cells[0] and len(numbers) > 2:
+        numbers = list(map(_plain_name, numbers))
     start = 0 if numbers[:1] == [b"0"] else 1
     if len(numbers) < 2 or numbers != [b"%d" % (start + i) for i in range(len(numbers))]:
         return False
@@ -132,7 +137,7 @@ def _layout(file: VectorFile, lines: Lines, separator: bytes) -> Layout | None:
         while start < len(rows) - 1 and _NOTE.match(rows[start][0]) and not any(rows[start][1:]):
             start += 1
     else:
-        names = [cell.decode(file.encoding, "replace") for cell in rows[header]]
+        names = [_plain_name(cell).decode(file.encoding, "replace") for cell in rows[header]]
         names, start = [""] * (n_columns - len(names)) + names, header + 1
     body = [row for row in rows[start:] if len(row) == n_columns]
     if not body or len(names) != n_columns:

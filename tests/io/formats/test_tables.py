@@ -129,7 +129,7 @@ SPELLINGS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-2],
     "R": '"V1","V2","V3"\n' + BODY,
-    "formatted header": ",0.0,1.0,2E+00\n" + BODY,
+    "formatted header": ",0E+00,1,2\n" + BODY,
     "a lost name": ",,1,2\n" + BODY,
     "no header": BODY,
     "no header, a counter": "".join(f"{n},{row}\n" for n, row in enumerate(BODY.split())),
