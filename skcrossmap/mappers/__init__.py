@@ -6,7 +6,7 @@ from .index._estimator import IndexMapper
 from .linear import LinearMapper as LinearMapper
 from .local import LocallyLinearMapper
 from .max_margin import MaxMarginMapper
-from .self_learning._estimator import SelfLearningMapper
+from .self_learning import SelfLearningMapper
 
 # The methods that work with no argument and can be saved. Each gets the common tests.
 __all__ = [

@@ -1,16 +1,20 @@
-"""Find translation pairs between two normalised spaces, and tell whether they are real."""
+"""The rounds of self-learning: fit a map to pairs, and find new pairs with the map."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._utils.rows import normalize_in_place, unit
+from ..._utils.rows import normalize_in_place
 from ..._utils.types import Array
-from ...search._engine import top_k, top_k_both_ways
+from ...search import CSLS
 from ..linear import Moments, multi_step_maps
 
-_NEIGHBORS = 10  # of CSLS
+# Each round fits a random share of the last round's pairs. A map that is fitted on a pair finds it
+# again, right or wrong, so with all of them the rounds stop early. From 100 English-Russian seeds,
+# a half did better on validation words than a quarter or all.
+_FITTED_SHARE = 0.5
 
 
 class Matches(NamedTuple):
@@ -20,76 +24,89 @@ class Matches(NamedTuple):
     targets: Array
     scores: Array
 
+    @classmethod
+    def none(cls) -> "Matches":
+        """No pairs."""
+        return cls(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))
 
-def match(source: Array, target: Array, mutual: bool = True) -> Matches:
-    """Pair unit rows by CSLS, in one pass over their product.
+    def take(self, places: Array | slice) -> "Matches":
+        """Select some of the pairs."""
+        return Matches(self.sources[places], self.targets[places], self.scores[places])
 
-    The pairs are those that choose each other, best first, or else every choice from either side.
-    """
-    (forward, there), (backward, back) = top_k_both_ways(source, target, _NEIGHBORS)
-    crowding = there.mean(axis=1), back.mean(axis=1)
-    there = 2 * there - crowding[0][:, None] - crowding[1][forward]
-    back = 2 * back - crowding[1][:, None] - crowding[0][backward]
-    rows, columns = np.arange(len(source)), np.arange(len(target))
-    chosen, chooser = forward[rows, there.argmax(axis=1)], backward[columns, back.argmax(axis=1)]
-    if mutual:
-        both = np.flatnonzero(chooser[chosen] == rows)
-        both = both[np.argsort(-there.max(axis=1)[both], kind="stable")]
-        return Matches(rows[both], chosen[both], there.max(axis=1)[both])
-    scores = np.concatenate([there.max(axis=1), back.max(axis=1)])
-    return Matches(np.concatenate([rows, chooser]), np.concatenate([chosen, columns]), scores)
+    def renumbered(self, source_rows: Array, target_rows: Array) -> "Matches":
+        """The same pairs, given where the matched rows stand in two larger arrays."""
+        return Matches(source_rows[self.sources], target_rows[self.targets], self.scores)
 
 
-def shared_maps(X: Array, y: Array, dewhiten: bool = True) -> tuple[Array, Array]:
-    """The multi-step maps of normalised pairs."""
-    source, target, _ = multi_step_maps(Moments.of(X, y), len(X), dewhiten=dewhiten)
-    return source.astype(X.dtype), target.astype(y.dtype)
+@dataclass(frozen=True)
+class PairSums:
+    """All that a map needs to know of some normalised pairs. It may stand for none."""
+
+    moments: Moments | None = None
+    n_pairs: float = 0
+
+    @classmethod
+    def of_matches(cls, source: Array, target: Array, matches: Matches) -> Self:
+        """The sums of the matched rows."""
+        if not len(matches.scores):
+            return cls()
+        moments = Moments.of(source[matches.sources], target[matches.targets])
+        return cls(moments, len(matches.scores))
+
+    def __add__(self, other: "PairSums") -> "PairSums":
+        if self.moments is None:
+            return other
+        if other.moments is None:
+            return self
+        return PairSums(self.moments + other.moments, self.n_pairs + other.n_pairs)
+
+    def maps(self, dewhiten: bool = True) -> tuple[Array, Array]:
+        """The maps of `MultiStepMapper`, for the source side and for the target side."""
+        assert self.moments is not None
+        source_map, target_map, _ = multi_step_maps(self.moments, self.n_pairs, dewhiten=dewhiten)
+        return source_map.astype(np.float32), target_map.astype(np.float32)
 
 
-def grow(
-    source: Array, target: Array, start: tuple[Array, Array], seeds: tuple[Array, Array]
-) -> Iterator[tuple[Matches, float, tuple[Array, Array]]]:
-    """Alternate fitting and matching, from the paired rows ``start``, without end.
-
-    Each round yields its matches, the share of them that are new, and the paired rows of the
-    next fit, which always include ``seeds``.
-    """
-    pairs, partner = start, np.full(len(source), -1)
-    while True:
-        maps = shared_maps(*pairs)
-        found = match(normalize_in_place(source @ maps[0]), normalize_in_place(target @ maps[1]))
-        changed = float(np.mean(partner[found.sources] != found.targets))
-        partner[:] = -1
-        partner[found.sources] = found.targets
-        pairs = (
-            np.vstack([seeds[0], source[found.sources]]),
-            np.vstack([seeds[1], target[found.targets]]),
-        )
-        yield found, changed, pairs
+def mutual_matches(source: Array, target: Array) -> Matches:
+    """The pairs of unit rows that choose each other by CSLS, the best pair first."""
+    (forward, scores), (backward, _) = CSLS(source, target, copy=False).match_both_ways()
+    choices = Matches(np.arange(len(source)), forward[:, 0], scores[:, 0])
+    mutual = choices.take(backward[choices.targets, 0] == choices.sources)
+    return mutual.take(np.argsort(-mutual.scores, kind="stable"))
 
 
-def split_half_agreement(pairs: tuple[Array, Array], probes: Array, target: Array) -> float:
-    """The share of ``probes`` for which the odd and the even components pick the same target.
-
-    The canonical components are uncorrelated, so the two halves are two independent witnesses.
-    The probes must have had no part in finding ``pairs``.
-    """
-    maps = shared_maps(*pairs, dewhiten=False)
-    if maps[0].shape[1] < 2:
-        return 0.0
-    odd, even = (
-        top_k(unit(probes @ maps[0][:, half:300:2]), unit(target @ maps[1][:, half:300:2]), 2)
-        for half in (0, 1)
+def one_way_matches(source: Array, target: Array) -> Matches:
+    """The choice by CSLS of every unit row of either side."""
+    (forward, there), (backward, back) = CSLS(source, target, copy=False).match_both_ways()
+    return Matches(
+        np.concatenate([np.arange(len(source)), backward[:, 0]]),
+        np.concatenate([forward[:, 0], np.arange(len(target))]),
+        np.concatenate([there[:, 0], back[:, 0]]),
     )
-    decided = (odd[1][:, 0] > odd[1][:, -1]) | (odd[1][:, 0] > 0.999)
-    return float(np.mean((odd[0][:, 0] == even[0][:, 0]) & decided))
 
 
-def agreement_needed(width: int, n_probes: int) -> float:
-    """What `split_half_agreement` must reach.
+def match_by_map(source: Array, target: Array, fitted: PairSums) -> Matches:
+    """The mutual matches under the map of the ``fitted`` pairs."""
+    source_map, target_map = fitted.maps()
+    return mutual_matches(
+        normalize_in_place(source @ source_map), normalize_in_place(target @ target_map)
+    )
 
-    Wrong alignments still match clusters to clusters, and at 300 dimensions reach up to 0.2 by
-    that; right ones reach 0.5. Narrower halves agree less in both cases.
+
+def induce(
+    source: Array, target: Array, start: PairSums, seeds: PairSums, rng: np.random.Generator
+) -> Iterator[tuple[Matches, float]]:
+    """Alternate fitting and matching without end, first fitting ``start`` and the ``seeds``.
+
+    Each round yields its matches, and the share of them that no earlier round has found.
     """
-    level = 0.3 * min(width / 300, 1) ** 0.5
-    return level + (level / n_probes) ** 0.5
+    induced, found_before = start, np.empty(0, np.intp)
+    while True:
+        matches = match_by_map(source, target, seeds + induced)
+        keys = matches.sources * len(target) + matches.targets
+        is_new = ~np.isin(keys, found_before)
+        found_before = np.concatenate([found_before, keys[is_new]])
+        yield matches, float(is_new.mean())
+        n_fitted = int(np.ceil(_FITTED_SHARE * len(keys)))
+        fitted = matches.take(rng.choice(len(keys), n_fitted, replace=False))
+        induced = PairSums.of_matches(source, target, fitted)

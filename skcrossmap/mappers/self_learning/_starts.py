@@ -5,58 +5,102 @@ import numpy as np
 from ..._utils.progress import progress
 from ..._utils.rows import unit
 from ..._utils.types import Array
-from ._induction import Matches, match
+from ._induction import Matches, mutual_matches, one_way_matches
+from ._words import log_ranks
 
-_WIDTH = 100  # principal components that annealing works in
-_STEPS = 200
-_SHARPNESS = 2.0  # the standard deviation of the logits
+# A sorted profile is smooth, so about this many of its values describe it.
+_PROFILE_LENGTH = 500
 
+# The settings of annealing were chosen by how often it aligned English-German and German-Italian.
+# Each attempt draws its number of words from this range, so that no two attempts are alike.
+_ANNEALED_WORDS = (1500, 2000)
+_N_COMPONENTS = 100
+# Each component is divided by this power of its variance, where 0.5 would whiten it. This evens
+# out how far two training recipes let their first components dominate.
+_WHITENING_POWER = 0.25
+# Each step weighs a direction by a power of its agreement, which falls through these values.
+_POWERS = np.linspace(0.5, 0.05, 200).tolist()
+_LOGIT_DEVIATION = 2.0
+_N_SINKHORN_STEPS = 2
 
-def principal(rows: Array, width: int = _WIDTH, whiten: float = 0.25) -> Array:
-    """Unit rows in their leading components, each divided by a power of its variance.
-
-    Half-whitening evens out how far two training recipes let their first components dominate.
-    """
-    values, vectors = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    weights = np.maximum(values, 1e-3 * values[-1] or 1) ** -whiten
-    return unit(rows @ (vectors * weights)[:, ::-1][:, :width].astype(rows.dtype))
+# These two only keep the arithmetic finite: a floor for variances, as a share of the largest, and
+# a ceiling for logits, whose exponentials must add up in float32.
+_MIN_VARIANCE = 1e-3
+_MAX_LOGIT = 40
 
 
 def match_profiles(source: Array, target: Array) -> Matches:
-    """Pair rows whose sorted similarities to their own side look alike (Artetxe et al. 2018).
-
-    The two sides must have as many rows.
-    """
-    profiles = []
-    for rows in source, target:
-        left, values, _ = np.linalg.svd(rows, full_matrices=False)
-        profile = unit(np.sort((left * values) @ left.T, axis=1)[:, :: -(len(rows) // 500 + 1)])
-        profiles.append(unit(profile - profile.mean(axis=0)))
-    return match(profiles[0], profiles[1], mutual=False)
+    """Pair words whose sorted similarities to their own side look alike (Artetxe et al. 2018)."""
+    n_words = min(len(source), len(target))
+    return one_way_matches(_profiles(source[:n_words]), _profiles(target[:n_words]))
 
 
-def anneal(source: Array, target: Array, cross: Array, by_frequency: bool) -> Matches:
+def _profiles(rows: Array) -> Array:
+    """The sorted rows of the square root of ``rows @ rows.T``, centred and at length one."""
+    left, values, _ = np.linalg.svd(rows, full_matrices=False)
+    similarities = (left * values) @ left.T
+    similarities.sort(axis=1)
+    step = len(rows) // _PROFILE_LENGTH + 1
+    profiles = unit(similarities[:, ::-step])
+    return unit(profiles - profiles.mean(axis=0))
+
+
+def annealed_start(
+    source: Array,
+    target: Array,
+    seeds: tuple[Array, Array],
+    by_frequency: bool,
+    rng: np.random.Generator,
+) -> Matches:
+    """Pair the first words by annealing, from the paired rows ``seeds`` or else from profiles."""
+    n_words = min(len(source), len(target), int(rng.uniform(*_ANNEALED_WORDS)))
+    source_axes, target_axes = _principal_axes(source), _principal_axes(target)
+    source, target = unit(source[:n_words] @ source_axes), unit(target[:n_words] @ target_axes)
+    if len(seeds[0]):
+        cross = unit(seeds[0] @ source_axes).T @ unit(seeds[1] @ target_axes)
+    else:
+        guess = match_profiles(source, target)
+        cross = source[guess.sources].T @ target[guess.targets]
+    return _anneal(source - source.mean(axis=0), target - target.mean(axis=0), cross, by_frequency)
+
+
+def _principal_axes(rows: Array) -> Array:
+    """The matrix that takes rows to their leading components, partly whitened."""
+    variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    if variances[-1] > 0:
+        axes /= np.maximum(variances, _MIN_VARIANCE * variances[-1]) ** _WHITENING_POWER
+    return axes[:, ::-1][:, :_N_COMPONENTS].astype(rows.dtype)
+
+
+def _anneal(source: Array, target: Array, cross: Array, by_frequency: bool) -> Matches:
     """Improve the cross-covariance ``cross`` of a rough matching, through soft matchings.
 
-    Each step spreads every word over all the words of the other side, balanced by Sinkhorn's
-    scaling. The directions that agree best so far count most at first, and at last all count
-    nearly alike, so coarse structure settles before fine. ``by_frequency`` favours partners at
-    a like place in their vocabularies.
+    Each step spreads every word over all the words of the other side. The directions that agree
+    best so far count most at first, and at last all count nearly alike, so coarse structure
+    settles before fine. ``by_frequency`` favours partners of like rank in their vocabularies.
     """
-    source, target = source - source.mean(axis=0), target - target.mean(axis=0)
-    places = [np.log(np.arange(30, 30 + len(rows), dtype=rows.dtype)) for rows in (source, target)]
-    prior = np.exp(-by_frequency * np.abs(places[0][:, None] - places[1]))
-    plan = np.empty_like(prior)
-    for power in progress(np.linspace(0.5, 0.05, _STEPS).tolist(), desc="annealing"):
-        left, values, right = np.linalg.svd(cross, full_matrices=False)
-        weights = (values / (values[0] or 1)) ** power
+    plan = np.empty((len(source), len(target)), source.dtype)
+    prior = np.exp(-np.abs(log_ranks(len(source))[:, np.newaxis] - log_ranks(len(target))))
+    for power in progress(_POWERS, desc="annealing"):
+        left, agreements, right = np.linalg.svd(cross, full_matrices=False)
+        weights = agreements**power
         x, z = unit(source @ (left * weights)), unit(target @ (right.T * weights))
-        spread = np.sqrt(np.vdot(x.T @ x, z.T @ z) / plan.size)
-        np.matmul(x * min(_SHARPNESS / (spread or 1), 40), z.T, out=plan)
+        # The root mean square of all the cosines, without computing them.
+        deviation = np.sqrt(np.vdot(x.T @ x, z.T @ z) / plan.size)
+        sharpness = _LOGIT_DEVIATION / max(deviation, _LOGIT_DEVIATION / _MAX_LOGIT)
+        np.matmul(sharpness * x, z.T, out=plan)
         np.exp(plan, out=plan)
-        plan *= prior
-        columns = np.ones(len(target), plan.dtype)
-        for _ in range(2):
-            columns = 1 / ((1 / (plan @ columns)) @ plan)
-        cross = (source / (plan @ columns)[:, None]).T @ (plan @ (target * columns[:, None]))
-    return match(x, z)
+        if by_frequency:
+            plan *= prior
+        row_scales, column_scales = _balance(plan)
+        cross = (source * row_scales).T @ (plan @ (target * column_scales))
+    return mutual_matches(x, z)
+
+
+def _balance(plan: Array) -> tuple[Array, Array]:
+    """Factors that bring the sums of the rows and of the columns near one (Sinkhorn's scaling)."""
+    row_scales = 1 / plan.sum(axis=1)
+    for _ in range(_N_SINKHORN_STEPS):
+        column_scales = 1 / (row_scales @ plan)
+        row_scales = 1 / (plan @ column_scales)
+    return row_scales[:, np.newaxis], column_scales[:, np.newaxis]
