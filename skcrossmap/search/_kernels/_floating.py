@@ -10,6 +10,7 @@ from .._tile import Tile
 from ._base import Kernel
 
 _TALLEST_BAND = 512  # BLAS gains little from more queries at once, and selection likes wide tiles.
+_QUERIES_PER_FEATURE = 4  # With more, scaling a copy of the block is quicker than scaling the tile.
 
 
 class FloatKernel(Kernel):
@@ -42,8 +43,8 @@ class FloatKernel(Kernel):
     def multiply(self, band: Queries, block: Any, buffer: Array | None) -> Tile:
         """The scores, whose only error is rounding."""
         rows, scale, bias = block
-        if scale is not None and len(band.factors) > rows.shape[1]:
-            rows, scale = rows * scale[:, None], None  # The block is smaller than the tile.
+        if scale is not None and len(band.factors) > _QUERIES_PER_FEATURE * rows.shape[1]:
+            rows, scale = rows * scale[:, None], None
         with np.errstate(all="ignore"):  # Apple's Accelerate raises flags for sound products.
             values = np.matmul(band.factors, rows.T, out=buffer)
         if scale is not None:
