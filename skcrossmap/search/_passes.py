@@ -4,6 +4,7 @@ Arguments are checked already, and scores are as `Candidates` defines them.
 """
 
 from collections.abc import Callable
+from functools import partial
 from threading import Lock
 from typing import NamedTuple
 
@@ -93,10 +94,10 @@ def top_k_both_ways(kernel: Kernel, queries: Queries, k: int) -> tuple[Hits, Hit
         return backward[block].finish(lambda columns, rows: score(rows, columns))
 
     scan.run(visit)
-    return (
-        _stack(scan.map(finish_band, range(len(scan.bands)))),
-        _stack(scan.map(finish_block, range(len(scan.blocks)))),
-    )
+    jobs = [partial(finish_block, block) for block in range(len(backward))]
+    jobs += [partial(finish_band, band) for band in range(len(forward))]
+    hits = scan.map(lambda job: job(), jobs)
+    return _stack(hits[len(backward) :]), _stack(hits[: len(backward)])
 
 
 def count_at_least(

@@ -31,12 +31,13 @@ _NEAR_CELLS_PER_ROOT = 0.6  # The near cells number this times the square root o
 _SHORTLIST_PER_HIT, _SHORTLIST_EXTRA = 4, 28
 _SHORTLIST_GROWTH = 4  # for a query whose shortlist proved too short
 _SHORTLIST_ENTRIES = 192  # A few queries get longer shortlists, up to this many entries in all.
-_LEADING = 64  # entries beyond the k-th that a single query's near cells are tried on
-_SMALL_BATCH = 16  # One pass over the sources settles this many in twice the time of one.
+_SMALL_BATCH = 40  # A pass over the sources settles this many in thrice the time of one.
 _FEWEST_FOR_NEAR_CELLS = 300  # Reading the cells takes as long as settling this many exactly.
-_ENTRIES_AT_ONCE = 2**22  # of shortlists, to bound memory
-_PROBES_AT_ONCE = 2**18
-_TARGETS_AT_ONCE = 1024
+# These bound the memory in use at one time.
+_ENTRIES_AT_ONCE = 2**22  # of shortlists
+_NUMBERS_AT_ONCE = 2**24  # of gathered targets
+_PROBES_AT_ONCE = 2**18  # pairs of a target and a cell
+_TARGETS_AT_ONCE = 1024  # against one cell
 
 
 class Penalty(Protocol):
@@ -128,7 +129,7 @@ class PenalizedSearch:
     def _first_bounds(self) -> _Bounds:
         sources, targets = self._sources.candidates, self._targets.candidates
         bounds = _Bounds(
-            np.empty(len(targets), float_type(targets)), np.full(len(targets), _OWN_CELL, "b")
+            np.empty(len(targets), float_type(targets)), np.full(len(targets), _OWN_CELL, np.int8)
         )
         if len(sources) < _FEWEST_SOURCES_FOR_BOUNDS:
             self._make_exact(np.arange(len(targets)), bounds)
@@ -156,24 +157,12 @@ class PenalizedSearch:
         return self._penalty.lower_bound(summaries) - (targets.shape[1] + 8) * eps
 
     def _count_near_cells(self, which: Array, bounds: _Bounds) -> None:
-        n_near = self._n_near_cells
+        n_near = ceil(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5)
         for part in blocks(len(which), _PROBES_AT_ONCE // n_near):
             chosen = which[part]
             tighter = self._bound(self._summarize_near_cells(chosen, n_near))
             bounds.values[chosen] = np.maximum(bounds.values[chosen], tighter)
             bounds.levels[chosen] = _NEAR_CELLS
-
-    def _count_cells_near_query(self, query: Array, which: Array, bounds: _Bounds) -> None:
-        """A query's best targets lie near it, so one set of cells tightens all their bounds."""
-        which = which[bounds.levels[which] < _EXACT]
-        near = self._centers.search(query, self._n_near_cells)[0][0]
-        sources = np.concatenate([self._cells[cell].sources for cell in near])
-        tighter = self._bound(self._summarize(which, sources))
-        bounds.values[which] = np.maximum(bounds.values[which], tighter)
-
-    @property
-    def _n_near_cells(self) -> int:
-        return ceil(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5)
 
     def _summarize_near_cells(self, which: Array, n_near: int) -> Array:
         near = self._centers.search(self._targets.candidates[which], n_near)[0]
@@ -188,7 +177,7 @@ class PenalizedSearch:
 
     def _make_exact(self, which: Array, bounds: _Bounds) -> None:
         targets = self._targets.candidates
-        for part in blocks(len(which), 4 * _ENTRIES_AT_ONCE // targets.shape[1]):
+        for part in blocks(len(which), _NUMBERS_AT_ONCE // targets.shape[1]):
             bounds.values[which[part]] = self._penalty.exact(targets[which[part]], self._sources)
         bounds.levels[which] = _EXACT
 
@@ -204,8 +193,6 @@ class PenalizedSearch:
         was_settled = (bounds.levels[indices] == _EXACT).all(axis=1)
         rows = np.flatnonzero(~was_settled)
         cosines = self._targets.score_pairs(queries[rows], listed[rows])
-        if len(rows) == 1:
-            self._count_cells_near_query(queries[rows], listed[rows[0], : k + _LEADING], bounds)
         with progress(desc="correcting for hubs", unit=" words") as bar:
             while len(rows):
                 ranked, ranked_scores = best_first(
@@ -224,8 +211,8 @@ class PenalizedSearch:
         """Do the cheapest useful work for ranked shortlists. Returns how many became exact."""
         levels = bounds.levels[ranked]
         leaders = np.unique(ranked[:, :k][levels[:, :k] < _EXACT])
-        is_rough = _contenders(levels >= _NEAR_CELLS, k, k + k // 2 + 2)
-        rough = np.unique(ranked[is_rough])
+        n_first = k + k // 2 + 2  # a few more than k, since most bounds will fall
+        rough = np.unique(ranked[_contenders(levels >= _NEAR_CELLS, k, n_first)])
         if len(leaders) > _SMALL_BATCH and len(rough) > _FEWEST_FOR_NEAR_CELLS:
             self._count_near_cells(rough, bounds)
             return 0

@@ -15,7 +15,7 @@ from .._utils.progress import progress
 from .._utils.types import Array
 from ._candidates import Queries
 from ._kernels import FloatKernel, Kernel
-from ._tile import Tile
+from ._tile import READING_COST, Tile
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,7 +27,6 @@ _FEWEST_IN_COLUMN = 64  # NumPy is slow over shorter runs.
 _CACHE_LINE = 64  # bytes
 _FEWEST_QUERIES_PER_THREAD = 64  # Thinner products are slow.
 _WORK_WORTH_THREADS = 2**27  # multiplications; about a millisecond
-_READING_COST = 12  # Reading a candidate takes as long as multiplying it by this many queries.
 _SELECTION_COST = 2**15  # of one query, in multiplications
 _SCORES_WORTH_A_BAR = 2**28
 _TASKS_PER_THREAD = 4  # so that the threads end together
@@ -49,9 +48,12 @@ class Scan:
         self._kernel, self._queries = kernel, queries
         self._float_kernel = FloatKernel(kernel.candidates)
         n_queries, n_candidates = len(queries.vectors), len(kernel.candidates)
-        work = (n_queries + _READING_COST) * kernel.candidates.vectors.size
+        work = (n_queries + READING_COST) * kernel.candidates.vectors.size
         work += n_queries * _SELECTION_COST
-        self._n_threads = n_threads() if kernel.is_threaded and work > _WORK_WORTH_THREADS else 1
+        # With so few queries a floating-point pass only reads, and BLAS's own threads do that well.
+        only_reads = n_queries <= READING_COST and not kernel.is_coarse
+        is_threaded = kernel.is_threaded and work > _WORK_WORTH_THREADS and not only_reads
+        self._n_threads = n_threads() if is_threaded else 1
 
         width = kernel.block_width(n_queries)
         has_few_queries = n_queries < self._n_threads * _FEWEST_QUERIES_PER_THREAD

@@ -9,6 +9,7 @@ import numpy as np
 from .._utils.types import Array
 
 ALL = slice(None)
+READING_COST = 12  # As timed, reading a candidate takes as long as multiplying it by 12 queries.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from threading import Lock
 import numpy as np
 
 from .._utils.types import Array
-from ._tile import ALL, Tile, group_maxima, true_positions
+from ._tile import ALL, READING_COST, Tile, group_maxima, true_positions
 
 Hits = tuple[Array, Array]
 
@@ -59,6 +59,8 @@ class TopK:
         if tie_cutoffs is not None:
             cutoffs = np.maximum(cutoffs, tie_cutoffs)
         limit = width // _COLUMNS_PER_RESCORING + n_peaks
+        if tile.refine is not None:  # Refining reads the whole block, however few the rows.
+            limit += READING_COST * width // (_COLUMNS_PER_RESCORING * len(rows))
         row, column, value, crowded = _contenders(tile, maxima, cutoffs, limit)
         if tile.refine is not None:  # The refined tile will bring the same columns again.
             known[crowded], lower_bounds[crowded] = before[crowded], -np.inf
