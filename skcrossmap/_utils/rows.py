@@ -54,6 +54,13 @@ def inverse_lengths(rows: Array, name: str = "The input") -> Array:
     return inverse
 
 
+def row_lengths(rows: Array, name: str = "The input") -> Array:
+    """Each row's length, even where its square would overflow. NaN and infinity are refused."""
+    inverse = map_rows(lambda block: inverse_lengths(block, name), rows)
+    with np.errstate(over="ignore"):
+        return np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)
+
+
 def unit(rows: Array, name: str = "The input") -> Array:
     """The rows at length one. Zero rows stay zero."""
     return map_rows(lambda block: block * inverse_lengths(block, name)[:, None], rows)

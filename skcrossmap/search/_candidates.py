@@ -17,7 +17,7 @@ import numpy as np
 from .._utils.hashing import fingerprints
 from .._utils.inputs import as_rows
 from .._utils.parallel import blocks, thread_map
-from .._utils.rows import float_type, inverse_lengths, map_rows, row_dots, unit
+from .._utils.rows import float_type, inverse_lengths, map_rows, row_dots, row_lengths, unit
 from .._utils.types import Array
 
 METRICS = ("cosine", "dot", "euclidean")
@@ -61,16 +61,18 @@ class Candidates:
         self._origin: Array | None = None
         if metric == "euclidean":
             # Distances do not depend on the origin, and a distant one would cancel their digits.
-            lengths(self.sample(), "candidates")
+            row_lengths(self.sample(), "candidates")
             self._origin = self.sample().mean(axis=0, dtype=np.float64).astype(self.dtype)
-            radii = map_rows(lambda rows: lengths(self._moved(rows), "candidates"), self.vectors)
+            radii = map_rows(
+                lambda rows: row_lengths(self._moved(rows), "candidates"), self.vectors
+            )
             self.longest = float(radii.max())
             self._refuse_overflow(self.longest)
             self.bias = -0.5 * radii**2
         elif metric == "cosine" and not assume_unit:
             self.scale = map_rows(lambda rows: inverse_lengths(rows, "candidates"), self.vectors)
         elif not assume_unit:
-            self.longest = float(lengths(self.vectors, "candidates").max())
+            self.longest = float(row_lengths(self.vectors, "candidates").max())
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -132,10 +134,10 @@ class Candidates:
         if self.metric == "cosine":
             rows = np.ascontiguousarray(unit(rows, "queries"), self.dtype)
             return Queries(rows, rows, np.ones(len(rows), self.dtype), None)
-        with np.errstate(over="ignore"):  # `lengths` refuses what overflows.
+        with np.errstate(over="ignore"):  # `row_lengths` refuses what overflows.
             rows = np.ascontiguousarray(rows, self.dtype)
         factors = self._moved(rows)
-        sizes = lengths(factors, "queries")
+        sizes = row_lengths(factors, "queries")
         self._refuse_overflow(float(sizes.max(initial=0)))
         return Queries(rows, factors, sizes, None if self.bias is None else -0.5 * sizes**2)
 
@@ -201,10 +203,3 @@ def query_rows(queries: object, n_features: int) -> Array:
             f"{n_features}: map both into one space first."
         )
     return rows
-
-
-def lengths(rows: Array, name: str) -> Array:
-    """Each row's length. NaN and infinity are refused."""
-    inverse = map_rows(lambda block: inverse_lengths(block, name), rows)
-    with np.errstate(over="ignore"):
-        return np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)

@@ -227,6 +227,20 @@ def test_nothing_is_kept_of_a_memory_map(large, tmp_path):
     assert kept < candidates.nbytes / 200 and peak < candidates.nbytes / 2
 
 
+def test_a_large_search_works_without_onnxruntime():
+    program = """
+import sys, numpy as np
+sys.modules["onnxruntime"] = None
+from skcrossmap.search import Index
+rows = np.random.default_rng(0).random((70_000, 256), np.float32) - 0.5
+index = Index(rows)
+print(*(index.search(rows[[row]])[0].item() for row in range(6)))
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", program]).split() == b"0 1 2 3 4 5".split()
+    )
+
+
 @needs_integers
 def test_onnxruntime_loads_only_for_a_large_search_and_writes_nothing(tmp_path):
     program = """

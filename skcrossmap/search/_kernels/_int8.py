@@ -196,4 +196,5 @@ def _round(rows: Array, step: float) -> tuple[Array, Array]:
 
 
 def _lengths(rows: Array) -> Array:
+    """`row_lengths` without its checks, which the chooser's limits make needless."""
     return np.sqrt(row_dots(rows, rows))
