@@ -245,3 +245,19 @@ def test_per_word_results_and_the_breakdown(run, healthy):
         assert (len(rows), rows["word"][0], rows["answer"][0]) == (100, "s200", "t200")
         Path("words.csv").unlink()
         assert "not identical" in run(f"{command} --breakdown").out
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        ("", "cca"),
+        ("--limit 70", "self-learning cca"),
+        ("--self-learning", "self-learning cca"),
+        ("--induced found.txt", "self-learning cca"),
+        ("--param max_words=200", "self-learning cca"),
+    ],
+)
+def test_many_identical_words_need_no_self_learning(healthy, planted, options, method):
+    save_embeddings(Embeddings(planted.source.words, planted.target.vectors), "later.vec")
+    result = healthy(f"fit s.vec later.vec --seed-words identical --method cca {options}")
+    assert result["method"] == method

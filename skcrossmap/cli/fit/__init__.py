@@ -45,7 +45,8 @@ def add_options(parser: ArgumentParser) -> None:
     add(
         "--seed-words",
         choices=["identical", "numerals", "none"],
-        help="do without a dictionary: start from shared spellings, numbers or nothing",
+        help="do without a dictionary: start from shared spellings, numbers or nothing; this "
+        "turns self-learning on, unless the shared spellings are many",
     )
     add("--induced", metavar="FILE", help="write the pairs that self-learning found")
     add_shared(

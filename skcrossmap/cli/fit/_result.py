@@ -1,6 +1,7 @@
 """What ``skcrossmap fit`` reports, and how many pairs it holds out for its estimate."""
 
 from dataclasses import dataclass, field
+from math import isnan
 from typing import Any
 
 from ..._utils.reports import Report
@@ -37,9 +38,22 @@ class FitResult:
             else:
                 self.notes.append("Local maps did not help on held-out pairs: kept the global map.")
         if hasattr(mapper, "induced_pairs_"):
-            self.details["n_induced"] = len(mapper.induced_pairs_)
-            self.notes.append(f"Self-learning found {len(mapper.induced_pairs_):,} pairs.")
+            self._describe_self_learning(mapper)
             self.describe(mapper.estimator_)
+
+    def _describe_self_learning(self, mapper: Any) -> None:
+        self.details |= {
+            "n_induced": len(mapper.induced_pairs_),
+            "seeds_kept": mapper.seeds_kept_,
+            "agreement": mapper.agreement_,
+            "agreement_needed": mapper.agreement_needed_,
+        }
+        self.notes.append(f"Self-learning found {len(mapper.induced_pairs_):,} pairs.")
+        if not isnan(mapper.agreement_):
+            self.notes.append(
+                f"Its label-free check gives {mapper.agreement_:.2f}, where "
+                f"{mapper.agreement_needed_:.2f} would be evidence enough without seeds."
+            )
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of the JSON result."""

@@ -1,6 +1,7 @@
 """``skcrossmap fit`` on two vocabularies, with a dictionary or with seed words."""
 
 from argparse import Namespace
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -24,6 +25,10 @@ from .._methods import build_mapper, check_method
 from .._shared import read_dictionary, read_spaces
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
 
+# With ten pairs for each dimension, a map is well determined if the pairs are right, as the shared
+# words of two periods or domains of one language are. A rule of thumb, not a tuned value.
+_PLENTY_PER_DIMENSION = 10
+
 
 def fit_words(args: Namespace) -> FitResult:
     """Fit on word pairs, write the outputs, and test or estimate the accuracy."""
@@ -44,6 +49,10 @@ def fit_words(args: Namespace) -> FitResult:
     if test:
         test.check_coverage(source, target)
     seeds = train or _seed_words(args, source, target)
+    if seeds and _seeds_suffice(args, seeds, source):
+        with suppress(ValueError):  # A --param that only self-learning has asks for it too.
+            mapper = build_mapper(method, args.param, False, args.seed, args.jobs)
+            self_learning = False
 
     start = perf_counter()
     n_pairs = _fit(mapper, seeds, source, target)
@@ -54,6 +63,8 @@ def fit_words(args: Namespace) -> FitResult:
     result = FitResult(name, n_pairs, seconds, test_path=args.test)
     result.reranked = isinstance(mapper, Reranker)
     result.describe(mapper)
+    if args.seed_words and not self_learning:
+        result.notes.append("Between two languages, --self-learning usually does better.")
     with all_or_nothing():
         if test:  # Before the export, whose buffers would add to the search's peak of memory.
             _test(args, mapper, test, source, target, result)
@@ -85,6 +96,13 @@ def _seed_words(args: Namespace, source: Embeddings, target: Embeddings) -> Dict
             "share. Give --dictionary FILE, or try --seed-words none."
         )
     return seeds
+
+
+def _seeds_suffice(args: Namespace, seeds: Dictionary, source: Embeddings) -> bool:
+    """Whether identical spellings are so many that self-learning is left to its own flag."""
+    if args.seed_words != "identical" or args.self_learning or args.induced:
+        return False
+    return len(seeds) >= _PLENTY_PER_DIMENSION * source.vectors.shape[1]
 
 
 def _fit(mapper: Any, pairs: Dictionary | None, source: Embeddings, target: Embeddings) -> int:
