@@ -18,7 +18,7 @@ _BAND_PERCENTILE = 90  # A dictionary's band ends at this percentile of its word
 # Beyond rank 10,000, more and more words are names, which stay as they are: 1 in 8 at rank 4,000,
 # and 3 in 4 at rank 90,000. This is the gain in logits for each factor of e in the rank.
 _NAMES_BEGIN, _NAME_GAIN = 10_000, 2.0
-# Far beyond the band, the log-odds are shifted, by an amount that depends on the held-out precision.
+# Far beyond the band, the log-odds shift by an amount that depends on the held-out precision.
 # A weak map falls apart on rare words, and a generous dictionary flatters, so both are marked down.
 # Between the two, the network doubts too much. These points were read off five rerankers.
 _HELD_OUT_PRECISIONS = (0.35, 0.58, 0.65, 0.9)

@@ -30,13 +30,22 @@ def evaluate(
     for source_row, target_row in zip(source_rows.tolist(), target_rows.tolist(), strict=True):
         expected[source_row].setdefault(fold(target.words[target_row]), target.words[target_row])
     queries = np.array(list(expected))
-    found, scores = search(queries, depths[-1])
+
+    def first_right(query: int, answers: list[int]) -> int | None:
+        words = (fold(target.words[row]) for row in answers)
+        return next((n for n, word in enumerate(words, 1) if word in expected[query]), None)
+
+    # A correction for hubs costs more the longer the list, and a right answer needs no more list.
+    first_depth = 1 if retrieval in ("csls", "inverted_softmax") else depths[-1]
+    found, scores = search(queries, first_depth)
+    lists = dict(zip(expected, found.tolist(), strict=True))
+    wrong = [query for query, answers in lists.items() if first_right(query, answers) is None]
+    if wrong and first_depth < depths[-1]:
+        lists.update(zip(wrong, search(np.array(wrong), depths[-1])[0].tolist(), strict=True))
 
     rows = []
-    for query, answers, score in zip(expected, found.tolist(), scores[:, 0].tolist(), strict=True):
-        word, right = source.words[query], expected[query]
-        places = (n for n, row in enumerate(answers, 1) if fold(target.words[row]) in right)
-        rank = next(places, None)
+    for (query, answers), score in zip(lists.items(), scores[:, 0].tolist(), strict=True):
+        word, right, rank = source.words[query], expected[query], first_right(query, answers)
         rows.append(
             WordResult(
                 word=word,
