@@ -23,7 +23,8 @@ _NAMES_BEGIN, _NAME_GAIN = 10_000, 2.0
 # Between the two, the network doubts too much. These points were read off five rerankers.
 _HELD_OUT_PRECISIONS = (0.35, 0.58, 0.65, 0.9)
 _RARE_SHIFTS = (-0.7, 0.8, 0.8, -0.7)
-_SHIFT_BEGINS = 1.65  # Times the band's end. Closer to it, a shift made confidence worse.
+# A rise begins only at this multiple of the rank at which names begin. Earlier, it did harm.
+_RISE_DELAY = 1.65
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,14 @@ class Calibration:
         order, probabilities : ndarray of shape (n_words, n_candidates)
             Columns of ``scores``, best first, and their probabilities, which never rise.
         """
-        name_rarity = _rarity(ranks, max(self.band_end, _NAMES_BEGIN))
+        names_begin = max(self.band_end, _NAMES_BEGIN)
+        name_rarity = _rarity(ranks, names_begin)
         scores = np.where(identical, scores + _NAME_GAIN * name_rarity, scores)
         order, inputs = _sorted_inputs(scores, ranks, self.band_end)
         log_odds = inputs @ self.others
         log_odds[:, 0] = inputs[:, 0] @ self.first
-        log_odds += self.rare_shift * np.minimum(_rarity(ranks, _SHIFT_BEGINS * self.band_end), 1)
+        shift_begins = _RISE_DELAY * names_begin if self.rare_shift > 0 else self.band_end
+        log_odds += self.rare_shift * np.minimum(_rarity(ranks, shift_begins), 1)
         answer_is_name = np.take_along_axis(identical, order[:, :1], axis=1)
         log_odds[:, :1] += np.where(answer_is_name, _NAME_GAIN * np.minimum(name_rarity, 1), 0)
         valid = np.isfinite(np.take_along_axis(scores, order, axis=1))
