@@ -17,11 +17,10 @@ from ..._utils.validation import zero_rows
 from ...search import Index
 from ._loss import Objective
 
-# The random rows in a pool. With the wide search, these ranked held-out German and Russian words as
-# well as 4,096 did without it.
+# The random rows in a pool, and the hardest negatives that a query carries to its next pool. With
+# the wide search, these ranked held-out German and Russian words as well as 4,096 random rows did
+# without it. 384 and 3 saved little time, and ranked a little worse.
 _N_FRESH = 768
-# The hardest negatives that a query carries to its next pool. Set by hand: each adds a row for
-# each query to every pool.
 _N_REMEMBERED = 4
 # A search goes this much deeper, since some hits are answers. Few words have more translations.
 _EXTRA_HITS = 4
@@ -121,14 +120,16 @@ class Negatives:
         given by their positions.
         """
         n_candidates, n_remembered = len(self.candidates.rows), self.memory.shape[1]
-        drawn = rng.permutation(n_candidates)[: n_products // len(queries)]
-        drawn = np.union1d(drawn, self.memory)
+        drawn = rng.permutation(n_candidates)[: max(n_products // len(queries), _N_FRESH)]
+        drawn = np.sort(drawn)
         is_squared = self.objective.loss == "squared"
+        parts = blocks(len(drawn), _NUMBERS_AT_A_TIME // queries.shape[1])
+        depth = n_remembered + _EXTRA_HITS // len(parts)  # The answers are spread over the parts.
         hits, scores = [], []
-        for part in blocks(len(drawn), _NUMBERS_AT_A_TIME // queries.shape[1]):
+        for part in parts:
             mapped = map_space(self.candidates.rows[drawn[part]])
             index = Index(mapped, metric="euclidean" if is_squared else "cosine")
-            found, values = index.search(queries, n_remembered + _EXTRA_HITS)
+            found, values = index.search(queries, depth)
             hits.append(drawn[part][found])
             scores.append(-values if is_squared else values)
         all_hits, all_scores = np.hstack(hits), np.hstack(scores)

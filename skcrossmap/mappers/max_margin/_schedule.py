@@ -46,7 +46,8 @@ _BATCH_SIZE = 256
 _MAX_BATCHES = 16
 
 # The one wide search for negatives costs, for each pair of each step, this many products of two
-# rows: enough to cover 200,000 rows for 5,000 words. It comes after this share of the steps.
+# rows: enough to cover 200,000 rows for 5,000 words. It comes after this share of the steps, set by
+# hand, when the first and largest changes to the map are over.
 _WIDE_SEARCH_PRODUCTS = 8192
 _WIDE_SEARCH_TIME = 0.125
 
@@ -90,7 +91,9 @@ class Plan(NamedTuple):
 
 def plan_run(n_pairs: float, n_steps: int) -> Plan:
     """Size a run. The number of cores plays no part, so that it cannot change the result."""
-    step_pairs = min(max(_STEP_SHARE * n_pairs, _MIN_STEP_PAIRS), _MAX_STEP_PAIRS, n_pairs)
+    step_pairs = float(np.clip(_STEP_SHARE * n_pairs, _MIN_STEP_PAIRS, _MAX_STEP_PAIRS))
+    if n_pairs < 2 * _MIN_STEP_PAIRS:  # Half of so few pairs will do, but not under one batch.
+        step_pairs = max(n_pairs / 2, min(n_pairs, _BATCH_SIZE))
     n_batches = min(ceil(step_pairs / _BATCH_SIZE), _MAX_BATCHES)
     if n_batches > 1:
         n_batches += n_batches % 2  # An odd number would leave a core idle on most machines.

@@ -64,11 +64,13 @@ def descend(
     objective: Objective,
     rates: Sequence[float],
     rng: np.random.Generator,
+    wide_search: bool,
 ) -> Iterator[float]:
     """Change ``maps`` in place by one step for each of ``rates``, and yield each step's loss.
 
     A rate is a share of a typical entry of a map that keeps lengths. Random numbers are drawn and
     gradients are added in the order of the batches, so the number of threads changes nothing.
+    ``wide_search`` allows one search of the whole space for negatives.
     """
     source_optimizer = Adam(maps.source)
     target_optimizer = None if maps.target is None else Adam(maps.target)
@@ -81,8 +83,9 @@ def descend(
     )
     plan = plan_run(data.n_pairs, len(rates))
     batches = enumerate(shuffled_batches(len(data.weights), plan.batch_size, rng))
+    wide_search = wide_search and wrong_targets.pools_are_samples
     for step_number, rate in enumerate(rates):
-        if step_number == plan.wide_search_step and wrong_targets.pools_are_samples:
+        if wide_search and step_number == plan.wide_search_step:
             _search_widely(wrong_targets, maps, data, plan.wide_search_products, rng)
         step = []
         for batch_number, rows in islice(batches, plan.batches_per_step):
