@@ -92,6 +92,7 @@ class Plan(NamedTuple):
 def plan_run(n_pairs: float, n_steps: int) -> Plan:
     """Size a run. The number of cores plays no part, so that it cannot change the result."""
     step_pairs = float(np.clip(_STEP_SHARE * n_pairs, _MIN_STEP_PAIRS, _MAX_STEP_PAIRS))
+    step_pairs -= step_pairs % (2 * _BATCH_SIZE)  # Whole batches, two at a time.
     if n_pairs < 2 * _MIN_STEP_PAIRS:  # Half of so few pairs will do, but not under one batch.
         step_pairs = max(n_pairs / 2, min(n_pairs, _BATCH_SIZE))
     n_batches = min(ceil(step_pairs / _BATCH_SIZE), _MAX_BATCHES)
