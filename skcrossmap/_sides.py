@@ -10,7 +10,7 @@ from ._utils.hashing import fingerprints
 from ._utils.rows import row_dots, unit
 from ._utils.types import Array
 from ._utils.warnings import warn
-from .metrics._retrieval import without_zero_rows
+from .metrics._retrieval import read_only, without_zero_rows
 from .search import Index
 
 # Training rows are looked for among the first rows, and further down only if too few turn up.
@@ -101,8 +101,8 @@ def check_sides(
     if source_is_raw and target_is_raw:
         return
     view = as_mapper(mapper)
-    queries = without_zero_rows(source[:_N_QUERIES])
-    candidates = without_zero_rows(target[:_N_CANDIDATES])
+    queries = read_only(without_zero_rows(source[:_N_QUERIES]))
+    candidates = read_only(without_zero_rows(target[:_N_CANDIDATES]))
     if min(len(queries), len(candidates)) < _FEWEST_QUERIES:
         return
     mapped_queries, mapped_candidates = view.transform(queries), view.transform_target(candidates)

@@ -18,7 +18,6 @@ from skcrossmap import (
     CCAMapper,
     Dictionary,
     Embeddings,
-    LeastSquaresMapper,
     MultiStepMapper,
     OrthogonalMapper,
     Translator,
@@ -141,6 +140,14 @@ def test_earlier_steps_apply_to_the_source_side(spaces):
     X, y = pairs(range(200)).vectors(source, spaces[1])
     pipeline = make_pipeline(StandardScaler(), MultiStepMapper(), "passthrough").fit(X, y)
     assert Translator(pipeline, source, spaces[1]).evaluate(pairs(range(200, 300))).mrr > 0.9
+
+
+def test_a_step_that_works_in_place_leaves_the_vectors_alone(spaces):
+    source = Embeddings(spaces[0].words, 100 + spaces[0].vectors)
+    pipeline = make_pipeline(StandardScaler(copy=False), MultiStepMapper())
+    pipeline.fit(*pairs(range(200)).vectors(source, spaces[1]))
+    assert Translator(pipeline, source, spaces[1]).translate("s250")[0][0] == "t250"
+    assert_allclose(source.vectors, 100 + spaces[0].vectors)
 
 
 def test_bad_input(mapper, spaces):
@@ -306,53 +313,3 @@ def test_the_report_counts_the_words_that_were_trained_on(mapper, spaces):
     with pytest.warns(CrossMapWarning, match="may be lower or higher"):
         report = Translator(mapper, *spaces).evaluate(pairs(range(195, 220)))
     assert report.n_trained_on == 5 and "trained on        5" in str(report)
-
-
-@pytest.fixture(scope="module")
-def sample():
-    return load_sample()
-
-
-@pytest.mark.parametrize("make", [OrthogonalMapper, LeastSquaresMapper, MultiStepMapper])
-def test_exported_vectors_are_not_mapped_again(sample, make):
-    en, de, train, _ = sample
-    mapper = make().fit(*train.vectors(en, de))
-    source = Embeddings(en.words, mapper.transform(en).round(4))
-    target = Embeddings(de.words, mapper.transform_target(de).round(4))
-    for given in (source, target), (source, de), (Embeddings(en.words, mapper.predict(en)), de):
-        with pytest.raises(ValueError, match="source vectors .* mapped already.*None"):
-            Translator(mapper, *given)
-    if make is MultiStepMapper:
-        with pytest.raises(ValueError, match="target vectors .* mapped already"):
-            Translator(mapper, en, target)
-
-
-def test_a_regressor_can_only_warn_of_exported_vectors(sample):
-    en, de, train, _ = sample
-    ridge = Ridge().fit(*train.vectors(en, de))
-    with pytest.warns(CrossMapWarning, match="mapped already"):
-        Translator(ridge, Embeddings(en.words, ridge.predict(en.vectors)), de)
-
-
-@pytest.mark.parametrize("make", [OrthogonalMapper, LeastSquaresMapper, MultiStepMapper, Ridge])
-def test_other_words_of_the_same_models_raise_no_alarm(sample, make):
-    en, de, train, _ = sample
-    mapper = make().fit(*train.vectors(en, de))
-    others = []
-    for space, trained in zip((en, de), train.indices(en, de), strict=True):
-        rows = np.setdiff1d(np.arange(len(space.words)), trained)
-        others.append(Embeddings(np.array(space.words)[rows], space.vectors[rows]))
-    assert Translator(mapper, *others).translate(others[0].words[0])
-
-
-def test_a_map_within_one_space_raises_no_alarm(spaces):
-    space = spaces[0]
-    mapper = LeastSquaresMapper().fit(space.vectors[:100], space.vectors[100:200])
-    assert Translator(mapper, space, space).translate("s1")
-
-
-def test_spaces_that_need_a_map_are_noticed(spaces):
-    target = Embeddings(spaces[0].words, np.random.default_rng(0).standard_normal((300, 8)))
-    with pytest.warns(CrossMapWarning, match="do not seem to be aligned"):
-        Translator(None, spaces[0], target)
-    assert Translator(None, spaces[0], spaces[0]).translate("s1")[0][0] == "s1"

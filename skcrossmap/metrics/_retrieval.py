@@ -50,7 +50,7 @@ class RetrievalRule:
 
 def mapped_index(function: VectorMap, vectors: Array, device: Any = None) -> Index:
     """An index by cosine of ``function(vectors)``, which is never copied."""
-    mapped = function(vectors)
+    mapped = function(read_only(vectors))
     mapped = np.asarray(mapped, float_type(mapped))
     if _is_new(mapped, vectors):
         return Index(normalize_in_place(mapped), device, assume_unit=True)
@@ -63,8 +63,15 @@ def without_zero_rows(vectors: Array) -> Array:
     return vectors[~missing] if missing.any() else vectors
 
 
+def read_only(vectors: Array) -> Array:
+    """A view that makes a step such as ``StandardScaler(copy=False)`` work on a copy."""
+    view = vectors.view()
+    view.flags.writeable = False
+    return view
+
+
 def _mapped_to_unit_length(function: VectorMap, vectors: Array) -> Array:
-    mapped = function(vectors)
+    mapped = function(read_only(vectors))
     mapped = np.ascontiguousarray(mapped, float_type(mapped))
     return normalize_in_place(mapped) if _is_new(mapped, vectors) else unit(mapped)
 

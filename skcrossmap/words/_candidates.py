@@ -15,8 +15,8 @@ from .._utils.validation import zero_rows
 from ..metrics._retrieval import mapped_index, without_zero_rows
 from ._lexicon import count_endings, similarities
 
-# On validation splits, these add 2 to 3 points to the share of frequent words whose translation is
-# a candidate. A search of the whole vocabulary by spelling added no more.
+# On validation splits, candidates by spelling add 1 to 3 points to the share of frequent words
+# whose translation is a candidate. A search of the whole vocabulary by spelling added no more.
 _SEARCH_DEPTH = 200  # Neighbours among which to look for similar spellings.
 _N_BY_SPELLING = 6
 

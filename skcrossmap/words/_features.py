@@ -1,7 +1,7 @@
 """The evidence for each candidate translation: geometry, frequency and spelling.
 
 Every feature has the shape (n_words, n_candidates). Saved rerankers hold a weight for each, so a
-change to them needs a new `VERSION`. Each group raised precision on validation splits.
+change to them needs a new `VERSION`. They were chosen by leaving groups out on validation splits.
 """
 
 import numpy as np

@@ -16,8 +16,8 @@ from scipy.special import expit, softmax
 from .._utils.types import Array
 from ..mappers.max_margin._optimizer import Adam
 
-# Chosen on validation splits of four dictionaries. Halving or doubling any of them moves
-# precision by less than half a point.
+# On validation splits of four dictionaries, halving or doubling the units or the steps, or a decay
+# from 0.1 to 1.5, moved precision by under half a point. The batch and the rate are first guesses.
 _N_HIDDEN = 32
 _N_STEPS = 450
 _BATCH_WORDS = 64

@@ -14,8 +14,8 @@ from rapidfuzz.distance import Levenshtein
 Pairs: TypeAlias = Sequence[tuple[str, str]]
 Context: TypeAlias = tuple[str, str, str]  # (letter before, letter, letter after); "" is any.
 
-# Chosen on validation splits of the English-Russian and English-German training dictionaries.
-_ROUNDS = 3  # Of aligning the pairs and counting again. The letters hardly change after two.
+# Not tuned, but checked on the English-Russian and English-German training dictionaries.
+_ROUNDS = 3  # Of aligning the pairs and counting again.
 _COGNATE_SIMILARITY = 0.5  # Pairs less alike than this are taken for unrelated words.
 _MIN_RULE_COUNT = 3  # A rule needs this many examples, and most of those in its context.
 

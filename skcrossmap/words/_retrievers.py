@@ -120,9 +120,9 @@ class _MapWatcher:
 
     def __init__(self, mapper: MapperView, source: Embeddings, target: Embeddings) -> None:
         self._spaces = source, target
-        self._attributes = _attributes(mapper)
         self._rows = _spread_rows(source), _spread_rows(target)
         self._images = self._map_probes(mapper)
+        self._attributes = _attributes(mapper)
         source_width, target_width = (image.shape[1] for image in self._images)
         if source_width != target_width:
             raise ValueError(
