@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from .._unwrap import as_mapper, check_is_mapper, fit_on_pairs
-from .._utils.rows import float_type, inverse_lengths, map_rows
+from .._utils.rows import float_type, map_rows, row_lengths
 from .._utils.types import Array
 from .._utils.validation import zero_rows
 from ..base import BaseMapper, Pairs
@@ -155,7 +155,7 @@ class RegressorMapper(BaseMapper):
         """
         rows = self.validate_source(X, check_finite=False)
         estimate = self.target_normalizer_.inverse_transform(np.asarray(self.transform(X)))
-        lengths = np.maximum(self.length_slope_ * _lengths(rows) + self.length_intercept_, 0)
+        lengths = np.maximum(self.length_slope_ * row_lengths(rows) + self.length_intercept_, 0)
         estimate *= lengths[:, np.newaxis].astype(estimate.dtype)
         return self.shape_like_target(estimate)
 
@@ -169,14 +169,9 @@ def _normalized(rows: Array, normalizer: VectorNormalizer, name: str) -> Array:
     return result if normalizer.steps_ else np.array(result, float_type(rows))
 
 
-def _lengths(rows: Array) -> Array:
-    inverse = map_rows(inverse_lengths, rows).astype(np.float64)
-    return np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)
-
-
 def _fit_lengths(pairs: Pairs) -> tuple[float, float]:
     """The slope and the intercept of the line that best gives a target's length from a source's."""
-    source, target = _lengths(pairs.X), _lengths(pairs.y)
+    source, target = (row_lengths(rows).astype(np.float64) for rows in (pairs.X, pairs.y))
     source_mean, target_mean = np.average([source, target], axis=1, weights=pairs.weights)
     variance = np.average((source - source_mean) ** 2, weights=pairs.weights)
     covariance = np.average((source - source_mean) * (target - target_mean), weights=pairs.weights)
