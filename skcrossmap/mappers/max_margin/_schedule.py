@@ -15,17 +15,17 @@ from ..._utils.types import Array
 # The margin of Nakashole and Flauger (2018).
 PAPER_MARGIN = 0.4
 # Beyond this many pairs a linear map cannot give them all that margin, and a narrower one keeps it
-# on the close calls. Both numbers were tuned on English-German dictionaries of up to 68,000 pairs.
+# on the close calls. This rule and the next two are empirical. They were checked on English-German
+# dictionaries of 1,000 to 68,000 pairs.
 _WIDE_MARGIN_PAIRS = 10_000
 _MIN_MARGIN = 0.15
 
 # The fewer the pairs, the more a wrong one would bend the map, so the sooner the loss levels off.
-# Tuned on the same dictionaries.
 _BOUND_PER_PAIR = 1e-5
 _MAX_BOUND = 0.15
 
 # Few pairs must move the map little. The learning rate is a power of the pairs for each dimension,
-# through this point. Tuned on the same dictionaries.
+# through this point.
 _REFERENCE_PAIRS_PER_DIMENSION = 50
 _REFERENCE_RATE = 0.025
 _RATE_EXPONENT = 0.75
