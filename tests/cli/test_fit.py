@@ -261,3 +261,18 @@ def test_many_identical_words_need_no_self_learning(healthy, planted, options, m
     save_embeddings(Embeddings(planted.source.words, planted.target.vectors), "later.vec")
     result = healthy(f"fit s.vec later.vec --seed-words identical --method cca {options}")
     assert result["method"] == method
+
+
+@pytest.mark.parametrize("method", ["cca", "least-squares --param normalize=center"])
+def test_a_test_during_the_fit_equals_one_afterwards(run, planted, method):
+    """It searches the mapped vectors alone, yet knows the zero rows and the training words."""
+    vectors = planted.source.vectors + np.random.default_rng(0).normal(0, 0.3, (300, 8))
+    vectors[::7] = 0
+    save_embeddings(Embeddings(planted.source.words, vectors), "noisy.npy")
+    save_dictionary(planted.dictionary[180:], "test.txt")
+    files = "noisy.npy t.vec --json --dictionary"
+    during = run(f"fit {files} train.txt --method {method} --test test.txt -o new.npz")
+    after = run(f"evaluate new.npz {files} test.txt")
+    report = json.loads(after.out)
+    assert report["n_trained_on"] == 17 and report["coverage"] < 0.9 and report["mrr"] < 1
+    assert report.items() <= json.loads(during.out).items() and during.err == after.err

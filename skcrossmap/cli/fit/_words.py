@@ -24,6 +24,7 @@ from .._maps import FITTED_ON, conversion
 from .._methods import build_mapper, check_method
 from .._shared import read_dictionary, read_spaces
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
+from ._shared_space import AppliedMap, map_in_place
 
 # With ten pairs for each dimension, a map is well determined if the pairs are right, as the shared
 # words of two periods or domains of one language are. A rule of thumb, not a tuned value.
@@ -66,9 +67,18 @@ def fit_words(args: Namespace) -> FitResult:
     if args.seed_words and not self_learning:
         result.notes.append("Between two languages, --self-learning usually does better.")
     with all_or_nothing():
-        if test:  # Before the export, whose buffers would add to the search's peak of memory.
+        if args.output:
+            save_mapper(mapper, args.output, notes={FITTED_ON: "words"})
+        if args.induced:
+            _write_induced(args.induced, mapper, source, target)
+        if test and not result.reranked:  # Nothing needs the raw vectors any more.
+            map_in_place(mapper, source, target)
+            _export(args, None, source, target)
+            mapper = AppliedMap(seeds, source, target)
+        else:
+            _export(args, mapper, source, target)
+        if test:
             _test(args, mapper, test, source, target, result)
-        _write(args, mapper, source, target)
     if train and not test and not args.no_estimate:
         result.report = _estimate(args, mapper, train, source, target)
     return result
@@ -134,14 +144,14 @@ def _test(
         report.to_csv(args.per_word)
 
 
-def _write(args: Namespace, mapper: Any, source: Embeddings, target: Embeddings) -> None:
-    if args.output:
-        save_mapper(mapper, args.output, notes={FITTED_ON: "words"})
-    if args.induced:
-        _write_induced(args.induced, mapper, source, target)
+def _export(args: Namespace, mapper: Any, source: Embeddings, target: Embeddings) -> None:
+    """Write both spaces through the map, or as they are if there is none."""
     if args.export:
-        save_embeddings(source, args.export[0], transform=conversion(mapper, "source", True))
-        save_embeddings(target, args.export[1], transform=conversion(mapper, "target", True))
+        for side, space, path in zip(
+            ["source", "target"], [source, target], args.export, strict=True
+        ):
+            transform = conversion(mapper, side, shared=True) if mapper else None
+            save_embeddings(space, path, transform=transform)
 
 
 def _write_induced(path: str, mapper: Any, source: Embeddings, target: Embeddings) -> None:
