@@ -38,12 +38,7 @@ def fit_words(args: Namespace) -> FitResult:
     mapper = build_mapper(
         method, args.param, self_learning, args.seed, args.jobs, rerank=_reranks(args)
     )
-    for path in args.export or ():
-        check_vector_output(path, with_words=True)
-    for path in filter(None, [args.induced, args.per_word]):
-        check_spreadsheet_path(path)
-    if args.device:  # Miss the device now, not after the fit.
-        Index([[1.0]], args.device).search([[1.0]], 1)
+    _check_early(args)
     train = read_dictionary(args, args.dictionary) if args.dictionary else None
     test = read_dictionary(args, args.test) if args.test else None
     source, target = read_spaces(args)
@@ -82,6 +77,16 @@ def fit_words(args: Namespace) -> FitResult:
     if train and not test and not args.no_estimate:
         result.report = _estimate(args, mapper, train, source, target)
     return result
+
+
+def _check_early(args: Namespace) -> None:
+    """Refuse now what would otherwise fail only after the fit."""
+    for path in args.export or ():
+        check_vector_output(path, with_words=True)
+    for path in filter(None, [args.induced, args.per_word]):
+        check_spreadsheet_path(path)
+    if args.device:
+        Index([[1.0]], args.device).search([[1.0]], 1)
 
 
 def _reranks(args: Namespace) -> bool:
