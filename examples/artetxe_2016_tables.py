@@ -10,7 +10,14 @@ from math import ceil
 
 from _shared import add_data_options, load_data, print_table
 
-from skcrossmap import CCAMapper, Embeddings, LeastSquaresMapper, OrthogonalMapper, Translator
+from skcrossmap import (
+    BaseMapper,
+    CCAMapper,
+    Embeddings,
+    LeastSquaresMapper,
+    OrthogonalMapper,
+    Translator,
+)
 from skcrossmap.evaluation import analogy_accuracy
 
 ANALOGY_WORDS = 30_000
@@ -60,8 +67,25 @@ def measure(mapper):
     return f"{translation(mapper, test):.2f}", analogy(mapper.transform)
 
 
-def cca(n_components):
-    return CCAMapper(n_components, alpha=0, reweight=0, normalize="unit")
+class FaruquiDyer(BaseMapper):
+    """Plain CCA on unit vectors, with each side's projections centred on its whole vocabulary."""
+
+    def __init__(self, n_components):
+        self.n_components = n_components
+
+    def fit(self, X, y, *, source_space, target_space):
+        self.validate_pairs(X, y)
+        self.cca_ = CCAMapper(self.n_components, alpha=0, reweight=0, normalize="unit").fit(X, y)
+        self.source_mean_ = self.cca_.transform(source_space).mean(axis=0)
+        self.target_mean_ = self.cca_.transform_target(target_space).mean(axis=0)
+        self.n_components_ = self.n_components
+        return self
+
+    def transform(self, X):
+        return self.cca_.transform(X) - self.source_mean_
+
+    def transform_target(self, y):
+        return self.cca_.transform_target(y) - self.target_mean_
 
 
 table_1 = {"Original vectors": ("-", analogy(lambda vectors: vectors))}
@@ -74,14 +98,14 @@ for suffix, steps in STEPS.items():
 width = min(source.vectors.shape[1], target.vectors.shape[1])
 dimensions = args.dimensions or sorted({ceil(width * tenth / 10) for tenth in range(1, 11)})
 kept, held_out = train.split(0.2, random_state=0)
-search = {n: translation(fit(cca(n), kept), held_out) for n in dimensions}
+search = {n: translation(fit(FaruquiDyer(n), kept), held_out) for n in dimensions}
 best = max(search, key=search.get)
 
 table_2 = {
     "Original vectors": table_1["Original vectors"],
     "Mikolov et al. (2013)": table_1["Unconstrained"],
     "Xing et al. (2015)": table_1["Orthogonal + unit length"],
-    f"Faruqui and Dyer (2014), {best} dimensions": measure(cca(best)),
+    f"Faruqui and Dyer (2014), {best} dimensions": measure(FaruquiDyer(best)),
     "Artetxe et al. (2016)": table_1["Orthogonal + unit length + centring"],
 }
 for title, table in ("Table 1", table_1), ("Table 2", table_2):

@@ -11,7 +11,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ["peers", "accuracy", "reranking", "speed", "search", "files", "size", "migration"]
+SECTIONS = [
+    "peers",
+    "accuracy",
+    "reranking",
+    "speed",
+    "search",
+    "files",
+    "size",
+    "migration",
+    "local",
+]
 
 
 def main():

@@ -8,7 +8,12 @@ except ImportError as error:
         '`pip install ".[plot]"` in the project\'s folder, or `pip install matplotlib`.'
     ) from error
 
-from ._linearity import linearity_figure, plot_anchor_matrix, plot_map_transfer
+from ._linearity import (
+    linearity_figure,
+    plot_anchor_matrix,
+    plot_map_transfer,
+    plot_similarity_trend,
+)
 from ._retrieval import plot_hubness, plot_precision, plot_reliability
 from ._spaces import plot_spaces
 
@@ -19,5 +24,6 @@ __all__ = [
     "plot_map_transfer",
     "plot_precision",
     "plot_reliability",
+    "plot_similarity_trend",
     "plot_spaces",
 ]

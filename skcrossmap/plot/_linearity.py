@@ -1,9 +1,12 @@
 """Figures of the linearity study."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from scipy.stats import binomtest
 
 from ..linearity import LinearityReport
 from ._drawing import AS_TYPED, axes_or_new, label_points, printable
@@ -13,13 +16,25 @@ _MATRIX_TITLES = {
     "accuracy": "Precision@{k} of each map, in percent",
     "map_similarity": "Similarity between the maps",
     "control_similarity": "Similarity between the maps, if linear",
+    "overlap": "Share of the column's training words that the row has too",
+}
+_N_DEVIATIONS = 2  # The half-length of the control's error bars, in standard deviations.
+_CONTROL_STYLE: dict[str, Any] = {
+    "fmt": "o",
+    "color": "0.45",
+    "markerfacecolor": "none",
+    "markersize": 8,
+    "capsize": 2,
+    "label": "if one linear map made the data",
 }
 
 
 def plot_map_transfer(report: LinearityReport, *, ax: Axes | None = None) -> Axes:
     """Draw the accuracy of x0's map around each anchor against its similarity to the map there.
 
-    This is Figure 3 of Nakashole and Flauger (2018). x0 is the first anchor.
+    This is Figure 3 of Nakashole and Flauger (2018), where x0 is the first anchor. Its slope alone
+    is no evidence against one linear map. So a hollow marker shows where each point would lie if
+    the truth were linear, and only a point well to the left of its marker departs from that.
 
     Parameters
     ----------
@@ -29,16 +44,62 @@ def plot_map_transfer(report: LinearityReport, *, ax: Axes | None = None) -> Axe
     Returns
     -------
     ax : matplotlib Axes
+        Vertical bars are 95% intervals, and horizontal ones two deviations of the control.
     """
     ax = axes_or_new(ax)
-    points = np.column_stack([report.map_similarity[0], report.accuracy[0]])
-    ax.scatter(points[:, 0], points[:, 1], color=["C1"] + ["C0"] * (len(points) - 1), zorder=3)
+    similarity, accuracy = report.map_similarity[0], report.accuracy[0]
+    control = report.control_similarity[0]
+    colors = ["C1"] + ["C0"] * (len(accuracy) - 1)
+    ax.scatter(similarity, accuracy, color=colors, zorder=3)
+    intervals = [
+        binomtest(round(share * n), int(n)).proportion_ci(method="wilson")
+        for share, n in zip(accuracy, report.n_test, strict=True)
+    ]
+    errors = np.abs(np.transpose(intervals) - accuracy)
+    ax.errorbar(similarity, accuracy, errors, fmt="none", alpha=0.6, label="95% interval")
+    ax.hlines(accuracy, similarity, control, color=_CONTROL_STYLE["color"], linestyle=":")
+    spread = _N_DEVIATIONS * report.control_deviation[0]
+    ax.errorbar(control, accuracy, xerr=spread, **_CONTROL_STYLE)
     ax.margins(0.15)
+    points = np.column_stack([similarity, accuracy])
     label_points(ax, list(zip(report.anchors, points, strict=True)))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Similarity of the anchor's map to x0's", ylabel=f"Precision@{report.k}")
     ax.set_title(f"The map of x0 = {printable(report.anchors[0])} elsewhere", **AS_TYPED)
     ax.grid(alpha=0.3)
+    ax.legend(loc="lower right")
+    return ax
+
+
+def plot_similarity_trend(report: LinearityReport, *, ax: Axes | None = None) -> Axes:
+    """Draw the similarity of each two maps against that of their anchors, beside the control's.
+
+    Close anchors share training words, so both sets of points rise. A departure from one linear
+    map shows as measured points that lie below the control's.
+
+    Parameters
+    ----------
+    report : LinearityReport
+    ax : matplotlib Axes, default=None
+
+    Returns
+    -------
+    ax : matplotlib Axes
+        The bars are two standard deviations of the control.
+    """
+    ax, pairs = axes_or_new(ax), np.triu_indices(len(report.anchors), 1)
+    closeness = report.anchor_similarity[pairs]
+    measured, control = report.map_similarity[pairs], report.control_similarity[pairs]
+    ax.scatter(closeness, measured, zorder=3, label="measured")
+    ax.vlines(closeness, measured, control, color=_CONTROL_STYLE["color"], linestyle=":")
+    spread = _N_DEVIATIONS * report.control_deviation[pairs]
+    ax.errorbar(closeness, control, spread, **_CONTROL_STYLE)
+    # A fixed scale keeps a gap of no consequence from filling the panel.
+    ax.set_ylim(min(0, measured.min(), control.min()), 1)
+    ax.set(xlabel="Cosine between two anchors", ylabel="Similarity of their maps")
+    ax.set_title("Each two maps, beside the linear control")
+    ax.grid(alpha=0.3)
+    ax.legend(loc="best")
     return ax
 
 
@@ -50,7 +111,7 @@ def plot_anchor_matrix(
     Parameters
     ----------
     report : LinearityReport
-    kind : {"accuracy", "map_similarity", "control_similarity"}, default="accuracy"
+    kind : {"accuracy", "map_similarity", "control_similarity", "overlap"}, default="accuracy"
     ax : matplotlib Axes, default=None
 
     Returns
@@ -79,7 +140,7 @@ def plot_anchor_matrix(
 
 
 def linearity_figure(report: LinearityReport) -> Figure:
-    """Put `plot_map_transfer` and the accuracy and map-similarity matrices side by side.
+    """Put `plot_map_transfer`, `plot_similarity_trend` and the accuracy matrix under the verdict.
 
     The figure needs no display, and pyplot does not know of it: call its ``savefig``.
 
@@ -93,8 +154,16 @@ def linearity_figure(report: LinearityReport) -> Figure:
     """
     side = float(np.clip(2 + 0.4 * len(report.anchors), 4.8, 12))
     figure = Figure(figsize=(3.1 * side, side), layout="constrained")
-    transfer, accuracy, similarity = figure.subplots(1, 3)
+    transfer, trend, accuracy = figure.subplots(1, 3)
+    verdict = "The data departs from" if report.departs else "No departure from"
+    others = ~np.eye(len(report.anchors), dtype=bool)
+    figure.suptitle(
+        f"{verdict} one linear map: mean map similarity is "
+        f"{report.map_similarity[others].mean():.2f}, and would be "
+        f"{report.control_similarity[others].mean():.2f} if linear. Two neighbourhoods share "
+        f"{report.overlap[others].mean():.0%} of their training words on average."
+    )
     plot_map_transfer(report, ax=transfer)
+    plot_similarity_trend(report, ax=trend)
     plot_anchor_matrix(report, "accuracy", ax=accuracy)
-    plot_anchor_matrix(report, "map_similarity", ax=similarity)
     return figure

@@ -33,8 +33,39 @@ def test_map_transfer_is_the_first_row_of_both_matrices(study, ax):
     assert texts(ax.texts) == study.anchors
 
 
+def bar_ends(container):
+    return np.array(container.lines[2][0].get_segments())
+
+
+def test_map_transfer_has_intervals_and_the_control(study, ax):
+    intervals, control = plot.plot_map_transfer(study, ax=ax).containers
+    low, high = bar_ends(intervals)[:, :, 1].T
+    assert (low <= study.accuracy[0]).all() and (study.accuracy[0] <= high + 1e-12).all()
+    assert (high - low > 1 / study.n_test).all()
+    assert_allclose(control.lines[0].get_xdata().astype(float), study.control_similarity[0])
+    assert_allclose(
+        np.ptp(bar_ends(control)[:, :, 0], 1), 4 * study.control_deviation[0], atol=1e-9
+    )
+
+
+def test_the_trend_has_each_pair_of_anchors_beside_its_control(study, ax):
+    assert plot.plot_similarity_trend(study, ax=ax) is ax
+    pairs = [0, 0, 1], [1, 2, 2]
+    expected = np.column_stack([study.anchor_similarity[pairs], study.map_similarity[pairs]])
+    assert_allclose(ax.collections[0].get_offsets(), expected)
+    assert_allclose(bar_ends(ax.containers[0])[:, :, 1].mean(1), study.control_similarity[pairs])
+
+
 @pytest.mark.parametrize(
-    ("kind", "scale"), [("accuracy", 100), ("map_similarity", 1), ("control_similarity", 1)]
+    ("departs", "title"), [(True, "The data departs"), (False, "No departure")]
+)
+def test_the_figure_states_the_verdict(study, departs, title):
+    assert plot.linearity_figure(replace(study, departs=departs)).get_suptitle().startswith(title)
+
+
+@pytest.mark.parametrize(
+    ("kind", "scale"),
+    [("accuracy", 100), ("map_similarity", 1), ("control_similarity", 1), ("overlap", 1)],
 )
 def test_a_matrix_has_a_row_for_each_map(study, ax, kind, scale):
     assert plot.plot_anchor_matrix(study, kind, ax=ax) is ax
@@ -58,7 +89,7 @@ def test_the_linearity_figure_needs_no_pyplot_and_keeps_the_anchors_as_typed(stu
     assert len(figure.axes) == 3
     assert pyplot.get_fignums() == open_figures
     drawn = svg(figure)
-    assert [drawn.count(f">{word}</text>") for word in AWKWARD] == [5, 5, 5]
+    assert [drawn.count(f">{word}</text>") for word in AWKWARD] == [3, 3, 3]
     assert "x0 = $x$ elsewhere</text>" in drawn
 
 

@@ -43,8 +43,17 @@ class Corrections:
         return not self.matrices.size
 
     def scaled(self, factor: float) -> Self:
-        """The corrections times a number."""
-        return replace(self, matrices=self.matrices * factor, offsets=self.offsets * factor)
+        """A copy, times a number."""
+        bases = None if self.bases is None else self.bases.copy()
+        matrices, offsets = self.matrices * factor, self.offsets * factor
+        return replace(self, bases=bases, matrices=matrices, offsets=offsets)
+
+    def increase(self, anchor: int, basis: Array | None, matrix: Array, offset: Array) -> None:
+        """Add to one correction, in place. Its basis is the same each time, and may be narrow."""
+        if self.bases is not None:
+            self.bases[anchor, :, : len(matrix)] = basis
+        self.matrices[anchor, : len(matrix)] += matrix
+        self.offsets[anchor] += offset
 
     def whole_matrices(self) -> Array:
         """The matrices of shape (n_anchors, n_inputs, n_outputs)."""

@@ -26,6 +26,10 @@ class Members(NamedTuple):
     rows: Array
     weights: Array
 
+    def times(self, row_weights: Array) -> "Members":
+        """The members, with each weight multiplied by that of its row."""
+        return Members(self.rows, self.weights * row_weights[self.rows])
+
     def among(self, mask: Array) -> "Members":
         """Those members whose row is in the mask."""
         kept = mask[self.rows]

@@ -9,7 +9,7 @@ from ..._utils.random import draw_seed
 from ..._utils.types import Array
 from ._corrections import Corrections
 from ._neighborhoods import Members
-from ._problem import Problem, spread
+from ._problem import Problem
 
 # The shrinkages that held-out pairs choose among. Word and sentence vectors take 0.3 to 10, and
 # the smallest serves data without noise.
@@ -21,65 +21,75 @@ class Errors(NamedTuple):
 
     inputs: Array
     errors: Array  # for each row, the right output less the global map's
-    spread: float  # the typical distance of an input from their mean
-
-    @classmethod
-    def of(cls, inputs: Array, errors: Array) -> "Errors":
-        """Measure the spread, which makes the shrinkage independent of the inputs' scale."""
-        return cls(inputs, errors, spread(inputs))
+    spread: float  # of the inputs, which makes the shrinkage independent of their scale
 
 
 class LocalRidge:
-    """One neighbourhood's regression, decomposed once so that any shrinkage is cheap to solve for.
+    """One neighbourhood's inputs, decomposed once so that any errors and shrinkage are cheap.
 
-    It minimises ``Σ w |e - x C - b|² + shrinkage spread² |C|²``. With a ``rank``, x is first
+    `solve` minimises ``Σ w |e - x C - b|² + shrinkage spread² |C|²``. With a ``rank``, x is first
     projected on that many of the neighbourhood's principal directions.
     """
 
-    def __init__(self, data: Errors, members: Members, rank: int | None, seed: int) -> None:
-        inputs, errors = data.inputs[members.rows], data.errors[members.rows]
-        self.spread, self.weight = data.spread, float(members.weights.sum())
-        shares = (members.weights / self.weight).astype(inputs.dtype)
-        self.input_mean, self.error_mean = shares @ inputs, shares @ errors
-        roots = np.sqrt(members.weights).astype(inputs.dtype)[:, np.newaxis]
-        inputs = (inputs - self.input_mean) * (roots / self.spread)
+    def __init__(
+        self, inputs: Array, weights: Array, spread: float, rank: int | None, seed: int
+    ) -> None:
+        self.spread, self.weight = spread, float(weights.sum())
+        self.mean = (weights / self.weight).astype(inputs.dtype) @ inputs
+        scaled = inputs - self.mean
+        scaled *= (np.sqrt(weights) / spread).astype(inputs.dtype)[:, np.newaxis]
         self.basis = None
         if rank is not None:
-            size = min(rank, len(inputs))
-            self.basis = randomized_range_finder(inputs.T, size=size, n_iter=1, random_state=seed)
-            inputs = inputs @ self.basis
-        values, vectors = np.linalg.eigh((inputs.T @ inputs).astype(np.float64))
+            size = min(rank, len(scaled))
+            self.basis = randomized_range_finder(scaled.T, size=size, n_iter=1, random_state=seed)
+            scaled = scaled @ self.basis
+        values, vectors = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))
         self.values = np.maximum(values, 0).astype(inputs.dtype)
         self.vectors = vectors.astype(inputs.dtype)
-        self.cross = self.vectors.T @ (inputs.T @ ((errors - self.error_mean) * roots))
-
-    def solve(self, shrinkage: float) -> tuple[Array, Array]:
-        """The matrix, which takes inputs after the basis, and the offset."""
-        matrix = self.vectors / (self.values + shrinkage) @ self.cross / self.spread
-        # The mean error is shrunk as if `shrinkage` more pairs had shown no error.
-        level = self.error_mean * (self.weight / (self.weight + shrinkage))
-        return matrix, level - self.project(self.input_mean) @ matrix
 
     def project(self, inputs: Array) -> Array:
         """Inputs after the basis."""
         return inputs if self.basis is None else inputs @ self.basis
+
+    def products(self, inputs: Array, errors: Array, weights: Array) -> Array:
+        """``Σ w xᵀe`` for the centred x, above a last row of ``Σ w e``. Those of batches add up."""
+        weighted = errors * weights.astype(errors.dtype)[:, np.newaxis]
+        centered = self.project((inputs - self.mean) / self.spread)
+        return np.vstack([centered.T @ weighted, weighted.sum(axis=0)])
+
+    def solve(self, products: Array, shrinkage: float) -> tuple[Array, Array]:
+        """The matrix, which takes inputs after the basis, and the offset."""
+        matrix = self.vectors / (self.values + shrinkage) @ (self.vectors.T @ products[:-1])
+        matrix /= self.spread
+        # The mean error is shrunk as if `shrinkage` more pairs had shown no error.
+        mean_error = products[-1] / (self.weight + shrinkage)
+        return matrix, mean_error - self.project(self.mean) @ matrix
+
+
+def _regress(
+    data: Errors, members: Members, rank: int | None, seed: int
+) -> tuple[LocalRidge, Array]:
+    inputs = data.inputs[members.rows]
+    ridge = LocalRidge(inputs, members.weights, data.spread, rank, seed)
+    return ridge, ridge.products(inputs, data.errors[members.rows], members.weights)
 
 
 def solve_neighborhood(
     data: Errors, members: Members, shrinkage: float, rank: int | None, seed: int
 ) -> tuple[Array | None, Array, Array]:
     """The basis, the matrix and the offset of one correction."""
-    ridge = LocalRidge(data, members, rank, seed)
-    return ridge.basis, *ridge.solve(shrinkage)
+    ridge, products = _regress(data, members, rank, seed)
+    return ridge.basis, *ridge.solve(products, shrinkage)
 
 
 def try_neighborhood(
     data: Errors, members: Members, asked: Array, rank: int | None, seed: int
 ) -> Array:
     """For each of the `SHRINKAGES`, the correction of the rows ``asked``."""
-    ridge = LocalRidge(data, members, rank, seed)
+    ridge, products = _regress(data, members, rank, seed)
     inputs = ridge.project(data.inputs[asked])
-    return np.stack([inputs @ matrix + offset for matrix, offset in map(ridge.solve, SHRINKAGES)])
+    solutions = (ridge.solve(products, shrinkage) for shrinkage in SHRINKAGES)
+    return np.stack([inputs @ matrix + offset for matrix, offset in solutions])
 
 
 def solve_corrections(
@@ -89,15 +99,12 @@ def solve_corrections(
     corrections = problem.blank(data.errors.shape[1], problem.rank, normalized_input)
     shared = problem.workers.share(data)
     tasks = [
-        (shared, members, shrinkage, problem.rank, draw_seed(problem.rng))
+        (shared, members.times(problem.weights), shrinkage, problem.rank, draw_seed(problem.rng))
         for members in problem.members.values()
     ]
     solutions = problem.workers.map(solve_neighborhood, tasks)
-    for anchor, (basis, matrix, offset) in zip(problem.members, solutions, strict=True):
-        if corrections.bases is not None:
-            corrections.bases[anchor, :, : len(matrix)] = basis
-        corrections.matrices[anchor, : len(matrix)] = matrix
-        corrections.offsets[anchor] = offset
+    for anchor, solution in zip(problem.members, solutions, strict=True):
+        corrections.increase(anchor, *solution)
     return corrections
 
 
@@ -108,7 +115,9 @@ def try_shrinkages(problem: Problem, data: Errors, held: Array) -> Array:
     for anchor, asking in problem.blend.take(held_rows).by_anchor():
         if anchor in problem.members and len((kept := problem.members[anchor].among(~held)).rows):
             asked = held_rows[asking.rows]
-            tasks.append((shared, kept, asked, problem.rank, draw_seed(problem.rng)))
+            tasks.append(
+                (shared, kept.times(problem.weights), asked, problem.rank, draw_seed(problem.rng))
+            )
             askers.append(asking)
     changes = np.zeros((len(SHRINKAGES), len(held_rows), data.errors.shape[1]), data.errors.dtype)
     for asking, change in zip(askers, problem.workers.map(try_neighborhood, tasks), strict=True):

@@ -1,6 +1,7 @@
-"""Fit ridge corrections with the shrinkage that does best on held-out pairs, or fit none."""
+"""Ridge corrections of a mapper's two outputs, and the trial that chooses their shrinkage."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -12,7 +13,7 @@ from ..._utils.warnings import silenced
 from ...metrics._ranks import Pool
 from .._holdout import hold_out, sample_rows
 from ._corrections import Corrections
-from ._problem import Problem, spread
+from ._problem import Problem, spread, sure_gain
 from ._ridge import SHRINKAGES, Errors, solve_corrections, try_shrinkages
 
 _HELD_OUT_SHARE = 0.15
@@ -25,6 +26,13 @@ _RANK_ALLOWANCE = 0.003
 # trial can use it as it is. With fewer, it fits the held-out pairs too well to be improved on.
 _AMPLE_PAIRS_PER_DIMENSION = 100
 _ROUNDING = 1e-6  # Gains below this share of the targets' scale are rounding error.
+
+
+class Choice(NamedTuple):
+    """A shrinkage, and its gain in mean reciprocal rank, less one standard error."""
+
+    shrinkage: float
+    gain: float
 
 
 class RidgeTrial:
@@ -45,34 +53,21 @@ class RidgeTrial:
     def base(self) -> MapperView:
         """The global map of the other pairs."""
         problem = self.problem
-        is_ample = problem.weights.sum() >= _AMPLE_PAIRS_PER_DIMENSION * problem.inputs.shape[1]
+        is_ample = problem.n_pairs >= _AMPLE_PAIRS_PER_DIMENSION * problem.inputs.shape[1]
         if is_ample or not self.refit:
             return problem.base
         with silenced():
             return as_mapper(fit_on_pairs(clone(problem.estimator), problem.pairs.take(~self.held)))
 
-    def correct_transform(self, shrinkage: float | None) -> Corrections | None:
-        """The corrections in the shared space. With ``shrinkage=None``, the trial chooses."""
-        problem = self.problem
-        if shrinkage is None and (shrinkage := self._transform_shrinkage()) is None:
-            return None
-        data = Errors.of(problem.inputs, _shared_errors(problem, problem.base)[1])
-        return solve_corrections(problem, data, shrinkage, problem.normalized_input)
-
-    def correct_prediction(self, shrinkage: float | None) -> Corrections | None:
-        """The corrections of raw estimates. With ``shrinkage=None``, the trial chooses."""
-        if shrinkage is None and (shrinkage := self._prediction_shrinkage()) is None:
-            return None
-        data = _raw_errors(self.problem, self.problem.base)
-        return solve_corrections(self.problem, data, shrinkage, normalized_input=False)
-
-    def _transform_shrinkage(self) -> float | None:
-        """Of those that clearly raise the cosine to the target, the one that ranks best."""
+    def for_transform(self) -> Choice | None:
+        """Of the shrinkages that clearly raise the cosine to the target, the best for ranks."""
         problem, held = self.problem, self.held
         if not held.any():
             return None
         mapped, errors = _shared_errors(problem, self.base)
-        changes = try_shrinkages(problem, Errors.of(problem.inputs, errors), held)
+        changes = try_shrinkages(
+            problem, Errors(problem.inputs, errors, problem.input_spread), held
+        )
         mapped, pairs, weights = mapped[held], problem.pairs.take(held), problem.weights[held]
         answers = self.base.transform_target(pairs.y)
         cosines = row_dots(unit(mapped), unit(answers))
@@ -96,16 +91,19 @@ class RidgeTrial:
         before = reciprocal_ranks(mapped)
         ranking = {s: sure_gain(reciprocal_ranks(outputs[s]) - before, weights, 1) for s in closer}
         if max(ranking.values()) > 0:
-            return max(ranking, key=lambda s: (ranking[s], closer[s]))
-        harmless = [s for s in closer if ranking[s] >= -_RANK_ALLOWANCE]
-        return max(harmless, key=closer.__getitem__, default=None)
+            best = max(ranking, key=lambda s: (ranking[s], closer[s]))
+        elif harmless := [s for s in closer if ranking[s] >= -_RANK_ALLOWANCE]:
+            best = max(harmless, key=closer.__getitem__)
+        else:
+            return None
+        return Choice(best, ranking[best])
 
-    def _prediction_shrinkage(self) -> float | None:
-        """The one that most clearly lowers the squared error."""
+    def for_prediction(self) -> float | None:
+        """The shrinkage that most clearly lowers the squared error, if any does."""
         problem, held = self.problem, self.held
         if not held.any():
             return None
-        data, scale = _raw_errors(problem, self.base), spread(problem.pairs.y)
+        data, scale = _raw_errors(problem, self.base), spread(problem.pairs.y[held])
         errors, gains = data.errors[held] / scale, {}
         for shrinkage, change in zip(SHRINKAGES, try_shrinkages(problem, data, held), strict=True):
             left = errors - change / scale
@@ -115,11 +113,16 @@ class RidgeTrial:
         return best if gains[best] > _ROUNDING else None
 
 
-def sure_gain(gains: Array, weights: Array, n_errors: float) -> float:
-    """The weighted mean of the held-out pairs' gains, less ``n_errors`` standard errors."""
-    shares = weights / weights.sum()
-    mean = shares @ gains
-    return float(mean - n_errors * np.linalg.norm(shares * (gains - mean)))
+def correct_transform(problem: Problem, shrinkage: float) -> Corrections:
+    """The ridge corrections in the shared space, from all the pairs."""
+    data = Errors(problem.inputs, _shared_errors(problem, problem.base)[1], problem.input_spread)
+    return solve_corrections(problem, data, shrinkage, problem.normalized_input)
+
+
+def correct_prediction(problem: Problem, shrinkage: float) -> Corrections:
+    """The ridge corrections of the raw estimates, from all the pairs."""
+    data = _raw_errors(problem, problem.base)
+    return solve_corrections(problem, data, shrinkage, normalized_input=False)
 
 
 def _shared_errors(problem: Problem, base: MapperView) -> tuple[Array, Array]:
@@ -130,8 +133,8 @@ def _shared_errors(problem: Problem, base: MapperView) -> tuple[Array, Array]:
     """
     mapped = base.transform(problem.pairs.X)
     targets = base.transform_target(problem.pairs.y).astype(mapped.dtype, copy=False)
-    agreement = np.einsum("ij,ij->", mapped, targets, dtype=np.float64)
-    energy = np.einsum("ij,ij->", mapped, mapped, dtype=np.float64)
+    agreement = problem.weights @ np.einsum("ij,ij->i", mapped, targets, dtype=np.float64)
+    energy = problem.weights @ np.einsum("ij,ij->i", mapped, mapped, dtype=np.float64)
     errors = targets * (float(energy / agreement) if agreement > 0 else 1.0)
     errors -= mapped
     return mapped, errors
@@ -139,4 +142,5 @@ def _shared_errors(problem: Problem, base: MapperView) -> tuple[Array, Array]:
 
 def _raw_errors(problem: Problem, base: MapperView) -> Errors:
     X = np.asarray(problem.pairs.X, float_type(problem.pairs.X))
-    return Errors.of(X, np.subtract(problem.pairs.y, base.predict(X), dtype=X.dtype))
+    errors = np.subtract(problem.pairs.y, base.predict(X), dtype=X.dtype)
+    return Errors(X, errors, spread(X, problem.weights))

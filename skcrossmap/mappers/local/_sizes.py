@@ -4,9 +4,7 @@ import numpy as np
 
 # There are √pairs / 4 anchors, within these limits. Chosen on held-out words and sentences.
 _ANCHORS_PER_ROOT = 0.25
-_ANCHOR_LIMITS = (2, 32)
-# With fewer pairs, a trial would hold out under ten, on which no gain can be told from luck.
-_MIN_TRIAL_PAIRS = 60
+_ANCHOR_LIMITS = (2, 64)
 # Up to this width, whole matrices take at most 1 MB each.
 _MAX_WHOLE_WIDTH = 512
 # A wider correction has one direction for each four of its pairs, within these limits. The
@@ -25,8 +23,3 @@ def auto_rank(n_pairs: float, n_anchors: int, n_features: int) -> int | None:
     if n_features <= _MAX_WHOLE_WIDTH:
         return None
     return int(np.clip(n_pairs / n_anchors / _PAIRS_PER_DIRECTION, *_RANK_LIMITS))
-
-
-def has_pairs_enough(n_pairs: float) -> bool:
-    """Whether held-out pairs could show a gain."""
-    return n_pairs >= _MIN_TRIAL_PAIRS

@@ -3,6 +3,7 @@ import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 
 from skcrossmap import (
@@ -15,20 +16,11 @@ from skcrossmap import (
 )
 from skcrossmap._utils.rows import unit
 from skcrossmap.datasets import make_spaces
+from skcrossmap.io import load_mapper, save_mapper
 
 CLOSED_FORMS = [LeastSquaresMapper(), OrthogonalMapper(), CCAMapper(), MultiStepMapper()]
 TRAIN, TEST = slice(1600), slice(1600, None)
 EXACT = LeastSquaresMapper(alpha=0, normalize=None)
-
-
-@pytest.fixture(scope="module")
-def islands():
-    """Four clusters, each with a rotation of its own."""
-    rng = np.random.default_rng(0)
-    centres, region = 6 * np.eye(4, 16), rng.integers(4, size=2000)
-    maps = np.linalg.qr(rng.standard_normal((4, 16, 16)))[0]
-    X = centres[region] + 0.7 * rng.standard_normal((2000, 16))
-    return X, np.einsum("ij,ijk->ik", X, maps[region]), centres, maps
 
 
 @pytest.mark.parametrize("base", [None, *CLOSED_FORMS], ids=str)
@@ -95,10 +87,61 @@ def test_empty_neighbourhoods_and_far_vectors_take_the_global_map(rule, islands)
 @pytest.mark.parametrize("base", [MaxMarginMapper(max_iter=10), *CLOSED_FORMS], ids=str)
 def test_shrinkage_pulls_toward_the_global_map(base, islands):
     loose, tight = (
-        LocallyLinearMapper(base, shrinkage=value, n_rounds=1, random_state=0).fit(*islands[:2])
+        LocallyLinearMapper(base, shrinkage=value, random_state=0).fit(*islands[:2])
         for value in (1, 1e7)
     )
     assert np.abs(tight.corrections_).max() < 0.01 * np.abs(loose.corrections_).max()
+
+
+@pytest.mark.parametrize(
+    ("base", "noise"), [(MaxMarginMapper(max_iter=20), 0.05), (LeastSquaresMapper(), 0.7)], ids=str
+)
+@pytest.mark.parametrize("jitter", [None, 0, 1e-3], ids=["once", "repeats", "near repeats"])
+def test_on_a_linear_map_it_keeps_the_global_one_and_says_so(base, noise, jitter):
+    spaces = make_spaces(500, kind="linear", noise=noise, random_state=0)
+    X, y = spaces.source.vectors, spaces.target.vectors
+    if jitter is not None:
+        shifts = jitter * np.random.default_rng(0).standard_normal((2, 1500, 20))
+        X, y = np.tile(X, (3, 1)) + shifts[0], np.tile(y, (3, 1)) + shifts[1]
+    mapper = LocallyLinearMapper(base, random_state=0).fit(X, y)
+    assert not mapper.local_maps_kept_ and len(mapper.anchors_) == 5
+    assert not mapper.corrections_.any()
+    assert_array_equal(mapper.transform(X), mapper.global_estimator_.transform(X))
+    assert_array_equal(mapper.predict(X), mapper.global_estimator_.predict(X))
+
+
+def test_the_ranking_loss_gains_over_a_max_margin_map():
+    spaces = make_spaces(5000, 24, kind="piecewise", departure=1, noise=0.8, random_state=0)
+    X, y = spaces.source.vectors, spaces.target.vectors
+    mapper = LocallyLinearMapper(MaxMarginMapper(max_iter=20), loss="ranking", random_state=0)
+    mapper.fit(X[:4000], y[:4000])
+    before = mapper.global_estimator_.score(X[4000:], y[4000:])
+    assert mapper.local_maps_kept_ and mapper.score(X[4000:], y[4000:]) > before + 0.05
+
+
+@pytest.mark.parametrize("loss", ["squared", "ranking"])
+def test_wide_corrections_have_low_rank_and_are_saved_so(loss, islands, tmp_path):
+    lift = np.linalg.qr(np.random.default_rng(0).standard_normal((520, 16)))[0].T
+    X, y = (islands[0] @ lift).astype(np.float32), islands[1].astype(np.float32)
+    mapper = LocallyLinearMapper(LeastSquaresMapper(), anchors=8, shrinkage=0.1, loss=loss)
+    mapper.set_params(random_state=0).fit(X[TRAIN], y[TRAIN])
+    assert mapper.score(X[TEST], y[TEST]) > mapper.global_estimator_.score(X[TEST], y[TEST]) + 0.1
+    save_mapper(mapper, tmp_path / "map.npz")
+    loaded = load_mapper(tmp_path / "map.npz")
+    assert loaded.source_corrections_.bases.shape == (8, 520, 64)
+    assert loaded.corrections_.shape == (8, 520, 16)
+    assert_array_equal(loaded.transform(X), mapper.transform(X))
+    assert_array_equal(loaded.predict(X), mapper.predict(X))
+
+
+@pytest.mark.parametrize("loss", ["squared", "ranking"])
+@pytest.mark.parametrize("scale", [1e-15, 1e15])
+def test_the_units_do_not_matter(loss, scale, islands):
+    X, y, centres = (rows.astype(np.float32) for rows in islands[:3])
+    mapper = LocallyLinearMapper(EXACT, anchors=centres, shrinkage=1, loss=loss)
+    expected = mapper.fit(X[:400], y[:400]).transform(X)
+    scaled = mapper.fit(scale * X[:400], scale * y[:400]).transform(scale * X)
+    assert_allclose(scaled / scale, expected, atol=0.02)
 
 
 def test_nested_parameters_are_searchable(islands):
@@ -111,7 +154,9 @@ def test_nested_parameters_are_searchable(islands):
 
 
 def corrections(islands, base, n_jobs):
-    mapper = LocallyLinearMapper(base, anchors=4, n_rounds=2, n_jobs=n_jobs, random_state=0)
+    mapper = LocallyLinearMapper(base, anchors=4, n_jobs=n_jobs, random_state=0)
+    if isinstance(base, MaxMarginMapper):
+        mapper.set_params(loss="ranking", n_rounds=3)
     space = np.vstack([islands[1], np.random.default_rng(0).standard_normal((15_000, 16))])
     found = mapper.fit(*islands[:2], target_space=space).corrections_
     assert found.any()
@@ -146,6 +191,9 @@ def test_dask_gives_that_result(n_workers, islands):
         ({"threshold": 0.5, "neighborhood_size": 9}, "not both"),
         ({"anchors": np.ones((2, 3))}, "anchors have 3 dimensions"),
         ({"anchors": 0}, "anchors"),
+        ({"estimator": CCAMapper(), "n_rounds": 2}, "n_rounds .* does not use"),
+        ({"shrinkage": 0, "loss": "ranking"}, "loss must be 'auto'"),
+        ({"estimator": FrozenEstimator(CCAMapper()), "shrinkage": 0}, "cannot be frozen"),
     ],
 )
 def test_a_bad_parameter_is_named(settings, message, islands):
