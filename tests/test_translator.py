@@ -1,6 +1,7 @@
 """Words in, words out, and a reason for each result that is too good or too bad."""
 
 import pickle
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -148,6 +149,19 @@ def test_a_step_that_works_in_place_leaves_the_vectors_alone(spaces):
     pipeline.fit(*pairs(range(200)).vectors(source, spaces[1]))
     assert Translator(pipeline, source, spaces[1]).translate("s250")[0][0] == "t250"
     assert_allclose(source.vectors, 100 + spaces[0].vectors)
+
+
+def test_aligned_unit_vectors_are_not_copied():
+    vectors = np.random.default_rng(0).standard_normal((500, 8000), np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    space = Embeddings(map(str, range(500)), vectors)
+    translator = Translator(None, space, space)
+    Translator(None, space, space).translate("7")  # Whatever a search imports is loaded by now.
+    tracemalloc.start()
+    found = translator.translate("7")
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert found[0][0] == "7" and held < vectors.nbytes
 
 
 def test_bad_input(mapper, spaces):

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._utils.parameters import check_parameters, number, one_of, whole_number
-from .._utils.rows import float_type, normalize_in_place, unit
+from .._utils.rows import float_type, inverse_lengths, normalize_in_place, unit
 from .._utils.types import Array
 from .._utils.validation import zero_rows
 from ..search import CSLS, Index, InvertedSoftmax
 
 RETRIEVALS = ("csls", "nn", "inverted_softmax")
+
+_UNIT_TOLERANCE = 1e-6  # Rows whose lengths are 1 but for float32 rounding need no copy.
 
 VectorMap = Callable[[Array], Array]
 
@@ -73,7 +75,10 @@ def read_only(vectors: Array) -> Array:
 def _mapped_to_unit_length(function: VectorMap, vectors: Array) -> Array:
     mapped = function(read_only(vectors))
     mapped = np.ascontiguousarray(mapped, float_type(mapped))
-    return normalize_in_place(mapped) if _is_new(mapped, vectors) else unit(mapped)
+    if _is_new(mapped, vectors):
+        return normalize_in_place(mapped)
+    is_unit = np.allclose(inverse_lengths(mapped), 1, rtol=0, atol=_UNIT_TOLERANCE)
+    return mapped if is_unit else unit(mapped)
 
 
 def _is_new(mapped: Array, vectors: Array) -> bool:
