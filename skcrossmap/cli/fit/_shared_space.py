@@ -28,10 +28,11 @@ class AppliedMap:
     def __init__(self, pairs: Dictionary | None, source: Embeddings, target: Embeddings) -> None:
         normalize_in_place(source.vectors)
         normalize_in_place(target.vectors)
-        source_rows, target_rows = pairs.indices(source, target) if pairs else ([], [])
-        self.pair_fingerprints_ = np.column_stack(
-            [fingerprints(source.vectors[source_rows]), fingerprints(target.vectors[target_rows])]
-        )
+        self.pair_fingerprints_ = np.empty((0, 2), np.uint64)
+        if pairs:
+            source_rows, target_rows = pairs.indices(source, target)
+            sides = source.vectors[source_rows], target.vectors[target_rows]
+            self.pair_fingerprints_ = np.column_stack([fingerprints(rows) for rows in sides])
 
     def transform(self, X: Array) -> Array:
         """The rows as they are."""
