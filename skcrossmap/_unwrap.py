@@ -19,8 +19,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._utils.frames import with_fitted_names
-from ._utils.inputs import unwrap_vectors
+from ._utils.frames import check_target_names, with_fitted_names
+from ._utils.inputs import check_same_words, unwrap_vectors
 from ._utils.random import draw_seed
 from ._utils.rows import float_type
 from ._utils.types import Array
@@ -54,7 +54,18 @@ class MapperView:
 
     def predict(self, X: Any) -> Array:
         """Estimates of raw target rows."""
+        if not hasattr(self.estimator, "predict"):
+            raise TypeError(
+                f"{type(self.estimator).__name__} has no predict, so it cannot estimate vectors in "
+                "the target's own coordinates. Compare the two sides in its shared space, or fit "
+                "a mapper that has predict in this direction."
+            )
         return self._apply(self.estimator.predict, X)
+
+    def check_pairs(self, X: Any, y: Any) -> None:
+        """Refuse test pairs that their words, or their column names, show to be mismatched."""
+        check_same_words(X, y)
+        check_target_names(unwrap_vectors(y), self.mapper)
 
     @property
     def n_source_features(self) -> int | None:

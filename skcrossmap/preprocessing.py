@@ -151,7 +151,7 @@ class VectorNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows, n_features)
         """
         check_is_fitted(self)
-        rows = check_array(X, dtype=[np.float64, np.float32], copy=True)
+        rows = check_array(unwrap_vectors(X), dtype=[np.float64, np.float32], copy=True)
         if rows.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {rows.shape[1]} features, expected {self.n_features_in_}.")
         missing = zero_rows(rows)

@@ -1,6 +1,7 @@
 """The normaliser against its definition."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import normalize
@@ -50,3 +51,9 @@ def test_the_inverse_of_center_and_unit_restores_real_directions():
     restored = mapper.inverse_transform(mapper.transform(source))
     cosines = np.sum(normalize(restored) * normalize(source), axis=1)
     assert cosines.mean() > 0.995 and cosines.min() > 0.97
+
+
+def test_a_column_of_vectors_is_taken_both_ways():
+    normalizer = VectorNormalizer("center").fit(pd.Series(list(X)))
+    centered = normalizer.transform(pd.Series(list(X)))
+    assert_allclose(normalizer.inverse_transform(pd.Series(list(centered))), X)

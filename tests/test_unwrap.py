@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import clone
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.frozen import FrozenEstimator
@@ -15,14 +16,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skcrossmap import (
+    BaseMapper,
     CCAMapper,
+    Embeddings,
     LocallyLinearMapper,
     OrthogonalMapper,
     SelfLearningMapper,
     Translator,
 )
 from skcrossmap.datasets import make_spaces
-from skcrossmap.metrics import retrieval_scorer
+from skcrossmap.metrics import overlap_scorer, retrieval_scorer
 from skcrossmap.migration import evaluate_migration
 
 SPACES = make_spaces(300, 8, noise=0.01, random_state=0)
@@ -44,6 +47,31 @@ class Broken(OrthogonalMapper):
         return -super().transform(X)
 
 
+class Minimal(BaseMapper):
+    """It calls none of the validators, so nothing is recorded of its training data."""
+
+    def fit(self, X, y):
+        self.matrix_ = np.linalg.lstsq(X, y)[0]
+        return self
+
+    def transform(self, X):
+        return np.asarray(X) @ self.matrix_
+
+
+class Unrelated(BaseEstimator):
+    """A mapper by its methods alone, with no ``predict``."""
+
+    def fit(self, X, y):
+        self.matrix_ = np.linalg.lstsq(y, X)[0]
+        return self
+
+    def transform(self, X):
+        return X
+
+    def transform_target(self, y):
+        return y @ self.matrix_
+
+
 ESTIMATORS = {
     "regressor": Ridge(),
     "regressor with transform": PLSRegression(8),
@@ -55,6 +83,7 @@ ESTIMATORS = {
     "frozen regressor": FrozenEstimator(Ridge().fit(X[:200], y[:200])),
     "frozen mapper": FrozenEstimator(CCAMapper().fit(X[:200], y[:200])),
     "subclass": Reflected(),
+    "minimal subclass": Minimal(),
 }
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS.values(), ids=ESTIMATORS)
 
@@ -99,3 +128,45 @@ def test_a_reversed_mapper_gives_a_pipeline_the_target_side():
     pipeline = make_pipeline(FrozenEstimator(mapper.reversed()), StandardScaler()).fit(y)
     expected = StandardScaler().fit_transform(mapper.transform_target(y))
     np.testing.assert_array_equal(pipeline.transform(y), expected)
+
+
+def test_a_minimal_subclass_scores_both_ways_and_says_what_frames_need():
+    mapper = Minimal().fit(X, y)
+    assert min(mapper.score(X, y), mapper.reversed().score(y, X)) > 0.95
+    with pytest.raises(ValueError, match="validate_pairs"):
+        mapper.set_output(transform="pandas").transform_target(y)
+
+
+def test_a_mapper_without_predict_is_refused_only_where_that_is_needed():
+    mapper = Unrelated().fit(X[:200], y[:200])
+    assert min(precisions(mapper)) > 0.95
+    with pytest.raises(TypeError, match="Unrelated has no predict"):
+        evaluate_migration(mapper, X[200:], y[200:])
+
+
+every_judge = pytest.mark.parametrize(
+    "judge",
+    [retrieval_scorer(), retrieval_scorer(space="target"), overlap_scorer(y), evaluate_migration],
+)
+
+
+@every_judge
+def test_target_columns_in_another_order_are_refused(judge):
+    frame = pd.DataFrame(y, columns=list("abcdefgh"))
+    mapper = make_pipeline(StandardScaler(), CCAMapper()).fit(X[:200], frame[:200])
+    assert judge(mapper, X[200:], frame[200:])
+    with pytest.raises(ValueError, match="column 0 is 'h' and was 'a'"):
+        judge(mapper, X[200:], frame.iloc[200:, ::-1])
+
+
+@every_judge
+def test_two_vocabularies_are_not_pairs(judge):
+    backwards = Embeddings(SPACES.source.words[::-1], y[::-1])
+    with pytest.raises(ValueError, match="different words"):
+        judge(CCAMapper().fit(X, y), SPACES.source, backwards)
+
+
+def test_a_reversed_mapper_keeps_the_choice_of_output():
+    reverse = CCAMapper().set_output(transform="pandas").fit(X, y).reversed()
+    assert isinstance(reverse.transform(y), pd.DataFrame)
+    assert isinstance(reverse.transform_target(X), pd.DataFrame)

@@ -35,3 +35,17 @@ def with_fitted_names(rows: Any, estimator: Any) -> Any:
         if find_spec(library):
             return as_frame(rows, names, library)
     return rows
+
+
+def check_target_names(y: Any, mapper: Any) -> None:
+    """Refuse a frame whose columns are not those of the targets that ``mapper`` was fitted on."""
+    names, fitted = column_names(y), getattr(mapper, "target_feature_names_in_", None)
+    if names is None or fitted is None:
+        return
+    # Another number of columns is left to the check of the width.
+    for place, (name, expected) in enumerate(zip(names, fitted, strict=False)):
+        if name != expected:
+            raise ValueError(
+                "The feature names of y must be those seen in fit, in the same order, but column "
+                f"{place} is {name!r} and was {expected!r}."
+            )

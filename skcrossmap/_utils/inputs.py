@@ -6,6 +6,7 @@ import numpy as np
 
 from .._embeddings import Embeddings
 from .containers import extract_vectors
+from .text import examples
 from .types import Array
 
 
@@ -26,3 +27,15 @@ def as_rows(vectors: Any, name: str) -> Array:
             f"got shape {rows.shape} and dtype {rows.dtype}."
         )
     return rows
+
+
+def check_same_words(X: Any, y: Any) -> None:
+    """Refuse two vocabularies as paired rows, unless they list the same words in one order."""
+    if not (isinstance(X, Embeddings) and isinstance(y, Embeddings)) or X.words == y.words:
+        return
+    raise ValueError(
+        f"X and y are vocabularies with different words ({examples(X.words)}; "
+        f"{examples(y.words)}), so their rows are not pairs. Take the pairs from a dictionary, "
+        "as in dictionary.vectors(X, y), or from Dictionary.from_identical(X, y). If row i of one "
+        "does belong to row i of the other, pass X.vectors and y.vectors."
+    )

@@ -10,18 +10,24 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._utils.frames import as_frame, column_names
-from .._utils.inputs import unwrap_vectors
+from .._utils.frames import as_frame, check_target_names, column_names
+from .._utils.inputs import check_same_words, unwrap_vectors
 from .._utils.parameters import Rule, check_parameters
 from .._utils.rows import float_type
 from .._utils.types import Array
 from .._utils.validation import check_weights, require_finite, zero_rows
 from ..metrics._ranks import Pool, keep_pairs, precision
-from ._pairs import Pairs, check_same_words
+from ._pairs import Pairs
 from ._spaces import check_space
+
+
+def _chosen_output(mapper: "BaseMapper") -> str | None:
+    """What ``set_output`` was given, if anything. scikit-learn has no getter for it."""
+    return getattr(mapper, "_sklearn_output_config", {}).get("transform")
 
 
 def _follows_set_output(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,9 +36,7 @@ def _follows_set_output(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def transform_target(self: "BaseMapper", y: Any, *args: Any, **kwargs: Any) -> Any:
         mapped = method(self, y, *args, **kwargs)
-        # set_output leaves its choice in this attribute, and has no getter.
-        chosen = getattr(self, "_sklearn_output_config", {})
-        library = chosen.get("transform", get_config()["transform_output"])
+        library = _chosen_output(self) or get_config()["transform_output"]
         if library == "default":
             return mapped
         return as_frame(np.asarray(mapped), self.get_feature_names_out(), library, like=y)
@@ -48,7 +52,8 @@ class BaseMapper(
     A subclass writes ``fit`` and ``transform``. As it stands, it is then *one-sided*: it maps into
     the target's own coordinates, so ``transform_target`` changes nothing and ``predict`` is
     ``transform``. A subclass that moves or normalises the target side overrides those two, and
-    sets ``n_components_`` if the shared space has another width than the target.
+    sets ``n_components_`` if the shared space has another width than the target. ``fit`` should
+    begin with `validate_pairs`, which checks the data and records the attributes below.
 
     Attributes
     ----------
@@ -200,7 +205,27 @@ class BaseMapper(
         """
         from ._reversed import ReversedMapper  # It is a subclass of this class.
 
-        return ReversedMapper.from_fitted(self)
+        return ReversedMapper.from_fitted(self).set_output(transform=_chosen_output(self))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of the shared space, for ``set_output``.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Only checked against the names seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of str of shape (n_components,)
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_n_features_out"):
+            raise NotFittedError(
+                f"{type(self).__name__}.fit did not record the width of its output: begin it "
+                "with self.validate_pairs(X, y), or set n_components_."
+            )
+        return super().get_feature_names_out(input_features)
 
     def validate_pairs(
         self,
@@ -294,18 +319,13 @@ class BaseMapper(
         y = unwrap_vectors(y)
         rows = _target_array(y)
         rows = rows.reshape(len(rows), -1)
-        if rows.shape[1] != self.n_target_features_:
+        width = getattr(self, "n_target_features_", None)  # Only validate_pairs records it.
+        if width is not None and rows.shape[1] != width:
             raise ValueError(
                 f"y has {rows.shape[1]} features, but {type(self).__name__} is expecting target "
-                f"vectors of {self.n_target_features_} features, one a row."
+                f"vectors of {width} features, one a row."
             )
-        names, fitted = column_names(y), getattr(self, "target_feature_names_in_", None)
-        if names is not None and fitted is not None and (names != fitted).any():
-            place = int(np.argmax(names != fitted))
-            raise ValueError(
-                f"The feature names of y must be those seen in fit, in the same order, but column "
-                f"{place} is {names[place]!r} and was {fitted[place]!r}."
-            )
+        check_target_names(y, self)
         if check_finite:
             require_finite(rows, "y")
         return rows

@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from .._embeddings import Embeddings
 from .._utils.hashing import fingerprints, pair_keys
-from .._utils.text import examples
 from .._utils.types import Array
 from .._utils.validation import zero_rows
 from .._utils.warnings import warn
@@ -107,15 +104,3 @@ class Pairs:
                     "Add pairs, or let SelfLearningMapper find more in the two spaces."
                 )
                 return
-
-
-def check_same_words(X: Any, y: Any) -> None:
-    """Refuse two vocabularies as paired rows, unless they list the same words in one order."""
-    if not (isinstance(X, Embeddings) and isinstance(y, Embeddings)) or X.words == y.words:
-        return
-    raise ValueError(
-        f"X and y are vocabularies with different words ({examples(X.words)}; "
-        f"{examples(y.words)}), so their rows are not pairs. Take the pairs from a dictionary, "
-        "as in dictionary.vectors(X, y), or from Dictionary.from_identical(X, y). If row i of one "
-        "does belong to row i of the other, pass X.vectors and y.vectors."
-    )

@@ -1,9 +1,11 @@
 """A mapper used from its target side to its source side."""
 
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, Self
 
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -73,7 +75,8 @@ class ReversedMapper(BaseMapper):
         if hasattr(mapper, "pair_fingerprints_"):
             reverse.pair_fingerprints_ = mapper.pair_fingerprints_[:, ::-1].copy()
         reverse.target_ndim_ = 2
-        reverse.n_components_ = len(mapper.get_feature_names_out())
+        with suppress(NotFittedError):  # A user's fit need not record its widths.
+            reverse.n_components_ = len(mapper.get_feature_names_out())
         return reverse
 
     def fit(

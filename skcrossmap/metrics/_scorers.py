@@ -71,6 +71,7 @@ class RetrievalScorer(_Scorer):
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         mapper = as_mapper(estimator)
+        mapper.check_pairs(X, y)
         map_source: VectorMap = mapper.transform
         map_target: VectorMap = mapper.transform_target
         if self.space == "target":
@@ -111,8 +112,9 @@ class OverlapScorer(_Scorer):
         self.candidates, self.k = candidates, k
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        predict = as_mapper(estimator).predict
-        sample_weight, _, targets, mapped = _scored_pairs(X, y, predict, sample_weight)
+        mapper = as_mapper(estimator)
+        mapper.check_pairs(X, y)
+        sample_weight, _, targets, mapped = _scored_pairs(X, y, mapper.predict, sample_weight)
         return neighbor_overlap(
             mapped, targets, self.candidates, self.k, sample_weight=sample_weight
         )

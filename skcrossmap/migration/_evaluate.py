@@ -17,7 +17,6 @@ from .._utils.parameters import one_of
 from .._utils.reports import Report, Table, percent
 from .._utils.types import Array
 from .._utils.validation import check_depths, zero_rows
-from ..base._pairs import check_same_words
 from ..mappers import IndexMapper
 from ..metrics._measures import shared_share
 from ..search import METRICS, Index
@@ -106,7 +105,7 @@ def evaluate_migration(
     if metric is None:
         metric = view.mapper.metric if isinstance(view.mapper, IndexMapper) else "cosine"
     one_of(*METRICS)(metric, "metric")
-    check_same_words(X, y)
+    view.check_pairs(X, y)
     sources, targets = as_rows(X, "X"), as_rows(y, "y")
     if len(sources) != len(targets) or len(sources) < 2:
         raise ValueError(

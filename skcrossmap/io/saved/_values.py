@@ -32,8 +32,8 @@ def schema_of(estimator: Any) -> Schema:
     if name not in SCHEMAS or SCHEMAS[name].cls is not type(estimator):
         raise TypeError(
             f"save_mapper takes skcrossmap's own mappers, not {name}. For a search, save its "
-            "best_estimator_; for a regressor, a Pipeline or a class of your own, use joblib or "
-            "skops."
+            "best_estimator_. For a regressor (in a RegressorMapper too), a Pipeline or a class "
+            "of your own, use joblib or skops."
         )
     return SCHEMAS[name]
 
