@@ -19,7 +19,7 @@ TABLES = {
         0.25, 0.25, nan, 0.5, {"family": nan}
     ),
     "Spearman  -0.5000\nPearson         -\ncoverage  100.00%": SimilarityReport(-0.5, nan, 1),
-    "overlap@5  60.00%\nP@5        90.00%\nqueries         7": MigrationReport(
+    "overlap@5  60.00%\nP@5        90.00%\nqueries         7\nmetric     cosine": MigrationReport(
         {5: 0.6}, {5: 0.9}, 7
     ),
 }
