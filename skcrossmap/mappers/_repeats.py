@@ -4,7 +4,7 @@ Every automatic choice that depends on the number of pairs counts them here. Row
 through *sketches*, a few fixed random projections, which is far cheaper than comparing them whole.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -92,6 +92,24 @@ class PairCensus:
 def count_pairs(pairs: Pairs) -> float:
     """The number of pairs, with each group of copies or near copies counted once."""
     return PairCensus.of(pairs).count()
+
+
+def merge_repeats(pairs: Pairs) -> Pairs:
+    """One weighted copy of each pair, in an order that does not depend on the order given.
+
+    A fit on the result cannot tell a weight of two from a pair that was written twice.
+    """
+    first, weights = distinct_with_weights(pairs)
+    # Unlike the order of the hashes, that of the first columns survives a change of units.
+    order = np.lexsort((pairs.y[first, 0], pairs.X[first, 0]))
+    return replace(pairs.take(first[order]), weights=weights[order])
+
+
+def distinct_with_weights(pairs: Pairs) -> tuple[Array, Array]:
+    """The position of one copy of each pair, and its copies' total weight, in order of hash."""
+    keys = pair_keys(pairs.source_fingerprints, pairs.target_fingerprints)
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    return first, np.bincount(copy_of, pairs.weights).astype(np.float64)
 
 
 def sketch(rows: Array) -> Array:

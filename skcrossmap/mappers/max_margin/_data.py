@@ -1,31 +1,15 @@
 """The training pairs, in the form that the solver reads."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.hashing import pair_keys
 from ..._utils.types import Array
-from ...base import Pairs
 from ...preprocessing import VectorNormalizer
 from ._negatives import Candidates
 
 # Rows from which the typical length is estimated. It need only be roughly right.
 _LENGTH_SAMPLE = 2000
-
-
-def merge_repeats(pairs: Pairs) -> Pairs:
-    """One weighted copy of each pair, in an order that does not depend on the order given.
-
-    A fit on the result cannot tell a weight of two from a pair that was written twice.
-    """
-    keys = pair_keys(pairs.source_fingerprints, pairs.target_fingerprints)
-    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
-    weights = np.bincount(copy_of, pairs.weights).astype(np.float64)
-    # Unlike the order of the hashes, that of the first columns survives a change of units.
-    order = np.lexsort((pairs.y[first, 0], pairs.X[first, 0]))
-    return replace(pairs.take(first[order]), weights=weights[order])
 
 
 class Side(NamedTuple):
