@@ -12,7 +12,7 @@ from ._utils.warnings import warn
 
 _Pairs = Sequence[tuple[str, str]]
 
-# These decide only when to warn, and were set by judgement.
+# These decide only when to warn, and were not tuned.
 _POOR_COVERAGE = 0.5
 # Large vocabularies hold many foreign words, so even the wrong order covers a lot. The sides
 # count as swapped if the other order covers this much more of the dictionary.

@@ -25,6 +25,7 @@ _N_QUERIES, _FEWEST_QUERIES, _N_CANDIDATES = 200, 30, 2000
 # Skipping the map must shorten the distance for this share of the queries, and to this ratio on
 # average. Chance gives a half and 1; exported English and German vectors give 0.97 and 0.64.
 _CLOSER_SHARE, _CLOSER_RATIO = 0.8, 0.85
+_ROUNDING = 1e-3  # Two exact matches differ by less than this.
 
 # In aligned spaces, at least this share of the words that both have are closer to their namesake
 # than to another such word. Chance gives a half, and mapped English and German give 0.96.
@@ -153,6 +154,5 @@ def _nearest_distances(queries: Array, candidates: Array) -> Array:
 
 
 def _closer(distances: Array, others: Array) -> bool:
-    tolerance = 1e-3  # Two exact matches differ by rounding.
-    mostly = np.mean(distances + tolerance < others) >= _CLOSER_SHARE
+    mostly = np.mean(distances + _ROUNDING < others) >= _CLOSER_SHARE
     return bool(mostly and distances.mean() < _CLOSER_RATIO * others.mean())

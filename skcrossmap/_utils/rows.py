@@ -9,6 +9,11 @@ from .parallel import blocks, thread_map
 from .types import Array
 from .validation import require_finite
 
+_BLOCK_ENTRIES = 2**19  # 2 MB of float32, which fits in a core's cache.
+_MIN_BLOCK_ROWS = 1024  # Enough for a matrix product to run at full speed.
+# A sum of squares between these has neither underflowed nor overflowed in float32.
+_MIN_SQUARE, _MAX_SQUARE = 1e-30, 1e30
+
 
 def float_type(*arrays: Array) -> np.dtype[Any]:
     """float32 if that holds all of ``arrays``, else float64."""
@@ -18,7 +23,7 @@ def float_type(*arrays: Array) -> np.dtype[Any]:
 
 def row_blocks(rows: Array) -> list[slice]:
     """Slices of ``rows`` that fit in cache, yet are tall enough for a fast product."""
-    return blocks(len(rows), max(2**19 // rows.shape[1], 1024))
+    return blocks(len(rows), max(_BLOCK_ENTRIES // rows.shape[1], _MIN_BLOCK_ROWS))
 
 
 def map_rows(function: Callable[[Array], Array], rows: Array) -> Array:
@@ -43,7 +48,7 @@ def inverse_lengths(rows: Array, name: str = "The input") -> Array:
     with np.errstate(all="ignore"):
         squares = row_dots(rows, rows)
         inverse = 1 / np.sqrt(squares)
-    odd = ~((squares > 1e-30) & (squares < 1e30))
+    odd = ~((squares > _MIN_SQUARE) & (squares < _MAX_SQUARE))
     if odd.any():  # Their squares left the range of the type: measure them rescaled.
         wide = rows[odd].astype(np.float64)
         require_finite(wide, name)

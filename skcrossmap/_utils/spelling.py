@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .text import fold
 
-# These only shape the hint in an error message, and were set by eye.
+# These only shape the hint in an error message, and were not tuned.
 _MAX_DISTANCE = 4  # Letters not shared, plus the difference in length. Allows about two typos.
 _MAX_COMPARED = 300  # Words that difflib compares, at some 20 microseconds each.
 _MIN_SIMILARITY = 0.65  # difflib's ratio

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from .._dictionary import Dictionary
-from .._utils.text import counted
+from .._utils.text import counted, quoted
 from .._utils.warnings import warn
 from ..exceptions import FileFormatError
 from ._atomic import PathLike
@@ -95,7 +95,7 @@ def _check_two_columns(path: PathLike, rows: list[_Row], separator: str, header:
         else:
             remedy = "Give each translation a line of its own, or choose two with columns=."
         split_at = _SEPARATOR_NAMES.get(separator, separator)
-        raise refusal(path, f"{text[:60]!r}, split at {split_at}, {fault}. {remedy}", number)
+        raise refusal(path, f"{quoted(text)}, split at {split_at}, {fault}. {remedy}", number)
 
 
 def _check_columns(columns: Any) -> None:
@@ -131,7 +131,7 @@ def _find_columns(
             return found, rows[position + 1 :]
     number, text, _ = rows[0]
     cause = f"no header has one column named {' and one named '.join(map(repr, names))}."
-    raise refusal(path, f"{cause} The file starts with {text[:60]!r}. {_CHOOSE_COLUMNS}", number)
+    raise refusal(path, f"{cause} The file starts with {quoted(text)}. {_CHOOSE_COLUMNS}", number)
 
 
 def _take_pairs(
@@ -149,12 +149,12 @@ def _take_pairs(
         return pairs
     number, text = incomplete[0]
     if len(incomplete) > len(pairs):
-        cause = f"{len(incomplete):,} of the {counted(len(rows), 'line')}, such as {text[:60]!r},"
+        cause = f"{len(incomplete):,} of the {counted(len(rows), 'line')}, such as {quoted(text)},"
         remedy = "A dictionary has a source and a target word on each line."
         raise refusal(path, f"{cause} lack one of the two words. {remedy}", number)
     warn(
         f"{path}: left out {counted(len(incomplete), 'line')} with no source or no target word, "
-        f"starting at line {number} ({text[:60]!r})."
+        f"starting at line {number} ({quoted(text)})."
     )
     return pairs
 
@@ -267,7 +267,7 @@ def save_dictionary(
     for word in dict.fromkeys(chain.from_iterable(rows)):
         if not can_be_saved(word):
             raise FileFormatError(
-                f"Cannot write {path}: a dictionary file cannot hold the word {word[:60]!r}. "
+                f"Cannot write {path}: a dictionary file cannot hold the word {quoted(word)}. "
                 "Leave its pair out."
             )
     if scores is not None:

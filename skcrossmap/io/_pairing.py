@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.text import counted, examples
+from .._utils.text import counted, examples, quoted
 from .._utils.types import Array
 from .._utils.warnings import warn
 from ..exceptions import FileFormatError
@@ -54,7 +54,7 @@ def _row_of_each_id(path: PathLike, rows: Block) -> dict[str, int]:
         if np.linalg.norm(again - earlier) > _SAME_VECTOR_TOLERANCE * np.linalg.norm(earlier):
             raise refusal(
                 path,
-                f"rows {first[name] + 1} and {row + 1} have the same id {name[:40]!r} but "
+                f"rows {first[name] + 1} and {row + 1} have the same id {quoted(name)} but "
                 "different vectors, so the files cannot be paired by id. Make the ids unique, or "
                 "choose another id_column=.",
             )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from math import isfinite
 
-from .._utils.text import counted
+from .._utils.text import counted, quoted
 from .._utils.warnings import warn
 from ._atomic import PathLike
 from ._streams import refusal
@@ -40,7 +40,7 @@ def load_relevance(
         if len(fields) == 2:
             fields.append("1")
         if len(fields) != 3 or (grade := _as_grade(fields[2])) is None:
-            cause = f"{text[:60]!r} is not a query, a document and perhaps a grade."
+            cause = f"{quoted(text)} is not a query, a document and perhaps a grade."
             raise refusal(path, cause, number)
         if fields[0] in query_rows and fields[1] in document_rows:
             labels.append((query_rows[fields[0]], document_rows[fields[1]], grade))
@@ -57,7 +57,7 @@ def load_relevance(
         number, text = unknown[0]
         warn(
             f"{path}: left out {counted(len(unknown), 'label')} whose query or document has no "
-            f"vector, starting at line {number} ({text[:60]!r}). {naming}"
+            f"vector, starting at line {number} ({quoted(text)}). {naming}"
         )
     return labels
 

@@ -2,6 +2,7 @@
 
 from math import isfinite
 
+from .._utils.text import quoted
 from ._atomic import PathLike
 from ._streams import refusal
 from ._word_lists import find_separator, read_lines, split_fields, take_declared_separator
@@ -26,7 +27,7 @@ def load_analogies(path: PathLike, encoding: str) -> dict[str, list[list[str]]]:
         elif fields[0].startswith(":"):
             name = " ".join(fields)[1:].strip()
         else:
-            raise refusal(path, f"{line[:60]!r} is neither four words nor ': section'.", number)
+            raise refusal(path, f"{quoted(line)} is neither four words nor ': section'.", number)
     return sections
 
 
@@ -48,6 +49,6 @@ def load_similarities(path: PathLike, encoding: str) -> list[tuple[str, str, flo
             pairs.append((fields[0], fields[1], ratings[0]))
         elif not line.startswith("#"):
             if pairs or header_seen:
-                raise refusal(path, f"{line[:60]!r} is not two words and a rating.", number)
+                raise refusal(path, f"{quoted(line)} is not two words and a rating.", number)
             header_seen = True
     return pairs

@@ -21,6 +21,7 @@ _AFFIXES = (*(slice(-length, None) for length in (1, 2, 3)), *map(slice, (2, 3, 
 _ENDINGS = (slice(-2, None), slice(-3, None))
 _N_COUNTED_WORDS = 30_000  # Of the target vocabulary, to tell how common an ending is.
 _SMOOTHING = 0.5  # Added to counts, so that an unseen pair of affixes is no evidence.
+_RATE_BASE = 10_000  # Counts become rates per this many pairs, whatever the size. Not tuned.
 
 # A word's relatives are the training words spelled most like it, as "walked" is to "walks".
 _N_RELATIVES = 3
@@ -92,7 +93,7 @@ class Lexicon:
             if cut in _ENDINGS:  # A dictionary of base forms has few inflected translations.
                 expected = n_pairs * _counts(ending_shares, theirs)
                 features.append(np.log((n_theirs + 1) / (expected + 1)))
-                features.append(np.log1p(10_000 * n_theirs / n_pairs))
+                features.append(np.log1p(_RATE_BASE * n_theirs / n_pairs))
         return [feature.reshape(candidates.shape) for feature in features]
 
     def likeness_to_relatives(self, words: Array, candidates: Array) -> Array:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ..._utils.text import quoted
 from .._atomic import PathLike
 from .._streams import refusal
 from ._contract import ReadOptions
@@ -58,7 +59,7 @@ def index_kind(values: Sequence[object]) -> Kind:
 
 
 def _listed(columns: Sequence[Column], positions: Sequence[int] | None = None) -> str:
-    names = [repr(columns[i].name[:40]) for i in positions or range(len(columns))]
+    names = [quoted(columns[i].name) for i in positions or range(len(columns))]
     if len(names) > _MOST_SHOWN:
         names[_MOST_SHOWN - 2 : -2] = ["..."]
     return ", ".join(names)

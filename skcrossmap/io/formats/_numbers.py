@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from ..._utils.text import quoted
 from ..._utils.types import Array
 
 # What is meant as a number, even if it is refused as one, and so is no part of a word.
@@ -68,7 +69,7 @@ def parse_numbers(rows: list[bytes], width: int, dtype: np.dtype[Any]) -> Array 
 def number_fault(fields: list[bytes], dtype: np.dtype[Any]) -> str | None:
     """Describe the first of ``fields`` that is not a finite number, if one is not."""
     for field in fields:
-        shown = repr(field[:40].decode(errors="replace"))
+        shown = quoted(field.decode(errors="replace"))
         if not NUMBER.fullmatch(field):
             return f"{shown}, which is not a number."
         if b"," in field:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from ..._utils.text import quoted
 from .._atomic import PathLike, cannot_write
 from .._streams import is_utf8, open_input, refusal, wrong_encoding
 from ._columns import Column, Kind, choose_id_column
@@ -28,7 +29,7 @@ def encode_words(
                 return data
         raise cannot_write(
             path,
-            f"the {format_name} format cannot hold the word {word[:60]!r}. Rename or drop the "
+            f"the {format_name} format cannot hold the word {quoted(word)}. Rename or drop the "
             "word, or choose another format, such as .npy or .parquet.",
         )
 
@@ -41,7 +42,7 @@ def require_unicode(path: PathLike, words: list[str], format_name: str) -> None:
         if not word.isascii() and re.search("[\ud800-\udfff]", word):
             raise cannot_write(
                 path,
-                f"the {format_name} format cannot hold the word {word[:60]!r}, which is not valid "
+                f"the {format_name} format cannot hold the word {quoted(word)}, which is not valid "
                 "text. Read its file with the right encoding=, or drop the word.",
             )
 

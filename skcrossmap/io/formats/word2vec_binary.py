@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._utils.text import quoted
 from .._atomic import PathLike
 from .._streams import refusal
 from ._contract import Block, ReadOptions, Source, VectorFormat
@@ -44,7 +45,7 @@ def _blocks(
             numbers = b"".join([vector for _, vector, _ in found])
             vectors = np.frombuffer(numbers, _FLOAT).reshape(-1, width)
             if (bad := first_not_finite(vectors)) is not None:
-                which = f"binary row {count + bad + 1} ({words[bad][:40]!r})"
+                which = f"binary row {count + bad + 1} ({quoted(words[bad])})"
                 raise refusal(file.path, f"{which} holds NaN or infinity. {_DAMAGED}")
             count += len(found)
             yield Block(words, vectors)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._utils.text import counted, examples
+from ..._utils.text import counted, examples, quoted
 from ..._utils.warnings import warn
 from ...exceptions import FileFormatError
 from .._atomic import PathLike
@@ -114,7 +114,7 @@ class _Rows(NamedTuple):
         """Why a line cannot be parsed."""
         fields, row = line.split(), "the row"
         if self.has_words:
-            row = f"the row of {fields.pop(0)[:40].decode(errors='replace')!r}"
+            row = f"the row of {quoted(fields.pop(0).decode(errors='replace'))}"
         if len(fields) < self.width:
             return (
                 f"{row} is too short: {counted(len(fields), 'number')}, not {self.width} as in "

@@ -16,6 +16,8 @@ _N_PENALTIES = 200
 _MIN_RESIDUAL_SHARE = 0.1
 # A fit that leaves less than this share of the targets' energy has found an exact map.
 _EXACT_FIT = 1e-6
+# Eigenvalues under this share of the largest are rounding errors of float64.
+_RANK_TOLERANCE = 1e-12
 # CCA needs no regularisation from this many pairs a dimension. Chosen on held-out word pairs.
 _AMPLE_PAIRS_PER_DIMENSION = 10
 # Correlations come from their squares, which float64 resolves down to about this one.
@@ -214,4 +216,4 @@ def damped_inverse(source_map: Array, target_map: Array, moments: Moments) -> Ar
     # One over the squared correlation of the two mapped sides, less one: noise over signal.
     noise_ratio = max(source_energy / agreement * np.trace(gram) / agreement - 1, 0)
     gram += _DAMPING * noise_ratio * np.trace(gram) / len(gram) * np.eye(len(gram))
-    return np.linalg.pinv(gram, rtol=1e-12, hermitian=True) @ projected
+    return np.linalg.pinv(gram, rtol=_RANK_TOLERANCE, hermitian=True) @ projected

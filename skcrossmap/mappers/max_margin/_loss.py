@@ -15,7 +15,7 @@ from ..._utils.rows import inverse_lengths, row_dots
 from ..._utils.types import Array
 
 LOSSES = ("bounded", "cosine", "squared")
-# The span of cosines over which the bounded loss levels off. Set by hand, to an eighth of a margin.
+# The span of cosines over which the bounded loss levels off: an eighth of a margin, not tuned.
 _SOFTNESS = 0.05
 
 # (queries, pool, the answers' scores) -> each query's negatives as rows of the pool, and their dot
