@@ -96,6 +96,8 @@ MISTAKES = {
     f"{EVALUATE} --per-word words.xlsx": "End the name in .csv",
     f"{EVALUATE} --columns 0 1": "takes two different columns",
     f"{FIT} --per-word words.csv": "needs --test",
+    "fit X.npy y.npy --shared": "needs --export",
+    "fit X.npy y.npy --columns 1 2": "needs --dictionary",
     f"{FIT} --metric dot": "is for rows without words",
     f"{FIT} --param self-learning.tol=1": "no self-learning, only multi-step",
     "fit X.npy y.npy --method cca --source-queries X.npy": "needs --method index",

@@ -24,6 +24,10 @@ def run(args: Namespace) -> None:
         refuse_options(args, ["--induced"], "needs --self-learning")
     if not args.dictionary:
         refuse_options(args, ["--rerank"], "needs --dictionary FILE")
+    if not (args.dictionary or args.test):
+        refuse_options(args, ["--columns"], "needs --dictionary FILE")
+    if not args.export:
+        refuse_options(args, ["--shared"], "needs --export SOURCE TARGET")
     if not args.test:
         refuse_options(args, ["--per-word", "--breakdown"], "needs --test FILE")
 
