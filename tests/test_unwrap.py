@@ -19,8 +19,10 @@ from skcrossmap import (
     BaseMapper,
     CCAMapper,
     Embeddings,
+    IndexMapper,
     LocallyLinearMapper,
     OrthogonalMapper,
+    RegressorMapper,
     SelfLearningMapper,
     Translator,
 )
@@ -170,3 +172,14 @@ def test_a_reversed_mapper_keeps_the_choice_of_output():
     reverse = CCAMapper().set_output(transform="pandas").fit(X, y).reversed()
     assert isinstance(reverse.transform(y), pd.DataFrame)
     assert isinstance(reverse.transform_target(X), pd.DataFrame)
+
+
+def test_predict_gives_an_array_that_can_be_written_whatever_the_output_setting():
+    with config_context(transform_output="pandas"):
+        assert IndexMapper().fit(X, y).predict(X).flags.writeable
+        assert RegressorMapper(IndexMapper()).fit(X, y).score(X, y) > 0.95
+
+
+def test_a_mapper_that_stands_for_the_regressor_gets_the_spaces():
+    mapper = RegressorMapper(SelfLearningMapper(CCAMapper(), random_state=0))
+    assert mapper.fit(X[:50], y[:50], source_space=X, target_space=y).estimator_.aligned_

@@ -162,7 +162,8 @@ class BaseMapper(
         -------
         ndarray of shape (n_rows, n_target_features)
         """
-        return self.shape_like_target(np.asarray(self.transform(X)))
+        # After set_output, transform gives a frame, whose array may be read-only.
+        return self.shape_like_target(np.require(self.transform(X), requirements="WE"))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Measure precision@1 by cosine, among the distinct rows of ``y``.

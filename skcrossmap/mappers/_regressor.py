@@ -1,11 +1,13 @@
 """Any scikit-learn regressor as a mapper."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import has_fit_parameter
 
 from .._unwrap import as_mapper, check_is_mapper, fit_on_pairs
 from .._utils.rows import float_type, map_rows, row_lengths
@@ -85,7 +87,7 @@ class RegressorMapper(BaseMapper):
             Passed to the regressor, or to the last step of a Pipeline.
         source_space, target_space : array-like or Embeddings, default=None
             All the vectors of each side, the paired rows among them. They supply the centring
-            means. By default the pairs serve.
+            means, and reach an ``estimator`` whose ``fit`` takes them. By default the pairs serve.
 
         Returns
         -------
@@ -101,6 +103,13 @@ class RegressorMapper(BaseMapper):
         normalized = Pairs(
             _normalized(pairs.X, source, "X"), _normalized(pairs.y, target, "y"), pairs.weights
         )
+        # A mapper may stand for the regressor, and then needs the spaces as it sees the pairs.
+        if pairs.source_space is not None and has_fit_parameter(self.estimator, "source_space"):
+            space = _normalized(pairs.source_space, source, "source_space")
+            normalized = replace(normalized, source_space=space)
+        if pairs.target_space is not None and has_fit_parameter(self.estimator, "target_space"):
+            space = _normalized(pairs.target_space, target, "target_space")
+            normalized = replace(normalized, target_space=space)
         self.estimator_ = fit_on_pairs(clone(self.estimator), normalized)
         self.source_normalizer_, self.target_normalizer_ = source, target
         self.length_slope_, self.length_intercept_ = 0.0, 1.0
