@@ -28,6 +28,21 @@ _HOMES = {
     "Translator": ".translator",
     "VectorNormalizer": ".preprocessing",
 }
+# So that `skcrossmap.evaluation.compare` needs no import of its own, as in SciPy.
+_SUBMODULES = (
+    "datasets",
+    "evaluation",
+    "exceptions",
+    "io",
+    "linearity",
+    "mappers",
+    "metrics",
+    "migration",
+    "plot",
+    "preprocessing",
+    "search",
+    "translator",
+)
 
 
 def __getattr__(name: str) -> Any:
@@ -35,6 +50,8 @@ def __getattr__(name: str) -> Any:
         return [*import_module(".mappers", __name__).__all__, *_HOMES]
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
+    if name in _SUBMODULES:
+        return import_module(f".{name}", __name__)
     if name in _HOMES or name.endswith("Mapper"):
         return getattr(import_module(_HOMES.get(name, ".mappers"), __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
