@@ -10,8 +10,11 @@ X, y = seeds.vectors(en, de)
 mapper = SelfLearningMapper(MultiStepMapper(), random_state=0)
 mapper.fit(X, y, source_space=en, target_space=de)
 
-print(f"Aligned: {mapper.aligned_}. {len(X)} pairs grew into {len(mapper.induced_pairs_):,}:")
-for i, j in mapper.induced_pairs_[:5]:
-    print(f"  {en.words[i]} -> {de.words[j]}")
-report = Translator(mapper, en, de).evaluate(test)
-print(report)
+print(
+    f"Aligned: {mapper.aligned_}. The agreement on unseen words is {mapper.agreement_:.2f}, "
+    f"where {mapper.agreement_needed_:.2f} is needed."
+)
+print(f"{len(X)} pairs grew into {len(mapper.induced_pairs_):,}. The best are:")
+for source_row, target_row in mapper.induced_pairs_[:5]:
+    print(f"  {en.words[source_row]} -> {de.words[target_row]}")
+print(Translator(mapper, en, de).evaluate(test))

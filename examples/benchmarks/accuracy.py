@@ -16,8 +16,6 @@ def measure(label, name, fit, runs=(0,), csls=True):
     mappers, seconds = zip(
         *(timed(partial(fit, run, source, target, train)) for run in runs), strict=True
     )
-    if not all(getattr(mapper, "aligned_", True) for mapper in mappers):
-        label += " (reports failure)"
     yield row(label, name, mappers, min(seconds), csls)
     if isinstance(mappers[0], sk.LocallyLinearMapper):
         yield row("its global map", name, [m.global_estimator_ for m in mappers], None, False)
@@ -63,29 +61,5 @@ def locally_linear():
         yield from measure("LocallyLinearMapper", name, seeded(sk.LocallyLinearMapper), csls=False)
 
 
-def self_learning():
-    learn = seeded(sk.SelfLearningMapper)
-
-    def from_few(seed, source, target, train):
-        chosen = np.random.default_rng(seed).choice(len(train), 100, replace=False)
-        return learn(seed, source, target, sk.Dictionary(train.pairs[i] for i in chosen))
-
-    def from_spellings(seed, source, target, _):
-        return learn(seed, source, target, sk.Dictionary.from_identical(source, target))
-
-    for name in "XLING en-de 5k", "XLING en-de 1k":
-        yield from measure("SelfLearningMapper", name, learn, csls=False)
-    yield from measure("100 of its pairs", "XLING en-de 1k", from_few, range(5), csls=False)
-    yield from measure("identical spellings", "XLING en-de 1k", from_spellings, csls=False)
-
-
-def unpaired():
-    def fit(seed, source, target, _):
-        return sk.SelfLearningMapper(random_state=seed).fit_unpaired(source, target)
-
-    for name, count in ("XLING de-it 5k", 5), ("XLING en-de 1k", 2):
-        yield from measure("no seeds", name, fit, range(count), csls=False)
-
-
 columns = ["Dictionary", "Mapper", "P@1", "by CSLS", "P@10", "Fit"]
-table(columns, closed_forms, max_margin, locally_linear, self_learning, unpaired)
+table(columns, closed_forms, max_margin, locally_linear)

@@ -14,6 +14,7 @@ from pathlib import Path
 SECTIONS = [
     "peers",
     "accuracy",
+    "self_learning",
     "reranking",
     "speed",
     "search",
