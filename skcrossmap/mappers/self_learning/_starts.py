@@ -11,7 +11,7 @@ from ._words import log_ranks
 # A sorted profile is smooth, so about this many of its values describe it.
 _PROFILE_LENGTH = 500
 
-# The settings of annealing were chosen by how often it aligned English-German and German-Italian.
+# The settings of annealing are empirical, and were tried on English-German and German-Italian.
 # Each attempt draws its number of words from this range, so that no two attempts are alike.
 _ANNEALED_WORDS = (1500, 2000)
 _N_COMPONENTS = 100

@@ -12,6 +12,9 @@ from ..._utils.validation import zero_rows
 from ...preprocessing import VectorNormalizer, fit_normalizer
 
 _NORMALIZE = ("unit", "center", "unit")  # as in Artetxe, Labaka and Agirre (2018)
+# Words are chosen from this many times ``max_words`` rows. Nine in ten Russian translations of
+# frequent English words are among the first 60,000.
+_DEPTH = 3
 # Frequency falls as 1 / (rank + this): the first few dozen words differ little (Mandelbrot's law).
 _RANK_OFFSET = 30
 # Seeds are compared with words of like frequency, in this many bands of equal log-width.
@@ -35,9 +38,9 @@ class Words:
     normalizer: VectorNormalizer
 
     @classmethod
-    def of(cls, space: Array, max_words: int, name: str, depth: int = 1) -> Self:
-        """The first ``depth * max_words`` rows of a space that are not zeros, less any copies."""
-        rows = np.flatnonzero(~zero_rows(space))[: depth * max_words]
+    def of(cls, space: Array, max_words: int, name: str) -> Self:
+        """The words to choose ``max_words`` from: the first rows, less zeros and copies."""
+        rows = np.flatnonzero(~zero_rows(space))[: _DEPTH * max_words]
         if not len(rows):
             raise ValueError(f"Every row of {name} is zeros, which stands for a missing vector.")
         raw = space[rows]
