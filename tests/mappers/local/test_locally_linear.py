@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -142,6 +144,19 @@ def test_the_units_do_not_matter(loss, scale, islands):
     expected = mapper.fit(X[:400], y[:400]).transform(X)
     scaled = mapper.fit(scale * X[:400], scale * y[:400]).transform(scale * X)
     assert_allclose(scaled / scale, expected, atol=0.02)
+
+
+@pytest.mark.parametrize("name", ["one_sided", "two_sided"])
+def test_corrections_saved_in_format_1_keep_their_numbers(name, tmp_path):
+    """The files were written by the last release of that format, and are never rewritten."""
+    folder = Path(__file__).with_name("format_1")
+    old = load_mapper(folder / f"{name}.npz")
+    save_mapper(old, tmp_path / "again.npz")
+    with np.load(folder / f"{name}.expected.npz") as saved:
+        for mapper in old, load_mapper(tmp_path / "again.npz"):
+            assert mapper.local_maps_kept_
+            for method, side in ("transform", "X"), ("transform_target", "y"), ("predict", "X"):
+                assert_allclose(getattr(mapper, method)(saved[side]), saved[method], atol=1e-5)
 
 
 def test_nested_parameters_are_searchable(islands):
