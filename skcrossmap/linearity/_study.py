@@ -111,7 +111,7 @@ def neighborhood_study(
     split = split_words(anchor_vectors, source.vectors[words], threshold, size, test_size, rng)
     check_split(anchors, split)
 
-    trained = split.train.any(axis=0)[word_of_pair]
+    trained = split.train.max(axis=0)[word_of_pair]
     X, y = source.vectors[source_rows[trained]], target.vectors[target_rows[trained]]
     steps = parse_steps(getattr(estimator, "normalize", None))
     normalizers = fit_normalizers(Pairs(X, y, None, source.vectors, target.vectors), steps)
@@ -134,7 +134,7 @@ def neighborhood_study(
         *local_maps, global_map = fit_maps(y, [*groups, np.arange(len(X))])
         control_runs = np.array([_similarities(fit_maps(targets, groups)) for targets in controls])
 
-    tested = split.test.any(axis=0)
+    tested = split.test.max(axis=0)
     asked = tested[word_of_pair]
     hits = _hits(
         [*local_maps, global_map],

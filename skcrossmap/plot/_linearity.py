@@ -160,7 +160,7 @@ def linearity_figure(report: LinearityReport) -> Figure:
     figure.suptitle(
         f"{verdict} one linear map: mean map similarity is "
         f"{report.map_similarity[others].mean():.2f}, and would be "
-        f"{report.control_similarity[others].mean():.2f} if linear. Two neighbourhoods share "
+        f"{report.control_similarity[others].mean():.2f} if linear.\nTwo neighbourhoods share "
         f"{report.overlap[others].mean():.0%} of their training words on average."
     )
     plot_map_transfer(report, ax=transfer)

@@ -30,12 +30,12 @@ def _read(mapper: LocallyLinearMapper, fields: Fields) -> None:
     mapper.global_estimator_ = fields.get("base", BaseMapper)
     mapper.source_normalizer_ = read_normalizer(fields.group("normalizer"), width)
     mapper.neighborhoods_ = _read_neighborhoods(fields.group("neighborhoods"), width)
-    shape = mapper.anchors_.shape
+    n_anchors = len(mapper.anchors_)
     mapper.source_corrections_ = _read_corrections(
-        fields.group("source"), *shape, n_outputs=mapper.n_components_
+        fields.group("source"), n_anchors, width, mapper.n_components_
     )
     mapper.prediction_corrections_ = _read_corrections(
-        fields.group("prediction"), *shape, n_outputs=mapper.n_target_features_
+        fields.group("prediction"), n_anchors, width, mapper.n_target_features_
     )
     mapper.local_maps_kept_ = not mapper.source_corrections_.is_empty
 
