@@ -1,20 +1,21 @@
-"""Stochastic gradient descent on the ranking loss, for a map on each side."""
+"""Stochastic gradient descent on the ranking loss, for two spaces or for many."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._utils.parallel import thread_map
 from ..._utils.rows import map_rows
 from ..._utils.types import Array
-from ._data import TrainingSet
+from ._data import Side, TrainingSet
 from ._loss import Objective, hinge
 from ._negatives import Draw, Negatives
 from ._optimizer import Adam, drop_out
-from ._schedule import is_reverse_batch, plan_run, shuffled_batches
+from ._schedule import decaying_rates, is_reverse_batch, plan_run, shuffled_batches
 
 
 class Maps(NamedTuple):
@@ -46,7 +47,17 @@ def apply_map(rows: Array, matrix: Array | None) -> Array:
     return rows if matrix is None else rows @ matrix
 
 
+class Link(NamedTuple):
+    """Two spaces, and the pairs that join them. Links that hold one matrix train it together."""
+
+    maps: Maps
+    data: TrainingSet
+    objective: Objective
+    learning_rate: float  # of the first step
+
+
 class _Batch(NamedTuple):
+    link: Link
     draw: Draw
     reverse: bool  # whether the targets are the queries
 
@@ -59,21 +70,41 @@ class _BatchResult(NamedTuple):
 
 
 def descend(
-    maps: Maps,
-    data: TrainingSet,
-    objective: Objective,
-    rates: Sequence[float],
-    rng: np.random.Generator,
-    wide_search: bool,
+    links: Sequence[Link], n_steps: int, rng: np.random.Generator, wide_search: bool
 ) -> Iterator[float]:
-    """Change ``maps`` in place by one step for each of ``rates``, and yield each step's loss.
+    """Change the links' maps in place, and yield each step's loss.
 
-    A rate is a share of a typical entry of a map that keeps lengths. Random numbers are drawn and
-    gradients are added in the order of the batches, so the number of threads changes nothing.
-    ``wide_search`` allows one search of the whole space for negatives.
+    A rate is a share of a typical entry of a map that keeps lengths. A matrix of several links
+    takes the highest of their rates. Random numbers are drawn and gradients are added in the order
+    of the batches, so the number of threads changes nothing. ``wide_search`` allows one search of
+    the whole space for negatives.
     """
-    source_optimizer = Adam(maps.source)
-    target_optimizer = None if maps.target is None else Adam(maps.target)
+    # An array has no hash, so each matrix is known by its id.
+    optimizers, rates = {}, {}
+    for link in sorted(links, key=attrgetter("learning_rate")):
+        for matrix in link.maps:
+            if matrix is not None:
+                optimizers[id(matrix)] = Adam(matrix)
+                rates[id(matrix)] = decaying_rates(link.learning_rate, n_steps)
+    steps = zip(*(_draw_steps(link, n_steps, rng, wide_search) for link in links), strict=True)
+    for step_number, batches_by_link in enumerate(steps):
+        batches = list(chain.from_iterable(batches_by_link))
+        results = thread_map(_differentiate, batches)
+        gradients = defaultdict(list)
+        for (link, draw, _), result in zip(batches, results, strict=True):
+            draw.negatives.remember(draw, result.chosen)
+            gradients[id(link.maps.source)].append(result.source_gradient)
+            gradients[id(link.maps.target)].append(result.target_gradient)
+        for key, optimizer in optimizers.items():
+            _update(optimizer, gradients[key], rates[key][step_number])
+        yield float(np.mean([result.loss for result in results]))
+
+
+def _draw_steps(
+    link: Link, n_steps: int, rng: np.random.Generator, wide_search: bool
+) -> Iterator[list[_Batch]]:
+    """One link's batches for each step, drawn when that step is due."""
+    data, objective = link.data, link.objective
     source, target = data.source, data.target
     wrong_targets = Negatives(
         source.fingerprints, target.fingerprints, target.candidates, objective
@@ -81,54 +112,57 @@ def descend(
     wrong_sources = Negatives(
         target.fingerprints, source.fingerprints, source.candidates, objective
     )
-    plan = plan_run(data.n_pairs, len(rates))
+    plan = plan_run(data.n_pairs, n_steps)
+    # The wide search serves the direction that most batches take, or both if they tie.
+    searches = []
+    if wide_search and objective.reverse_share <= 0.5:
+        searches.append((wrong_targets, False))
+    if wide_search and objective.reverse_share >= 0.5:
+        searches.append((wrong_sources, True))
     batches = enumerate(shuffled_batches(len(data.weights), plan.batch_size, rng))
-    wide_search = wide_search and wrong_targets.pools_are_samples
-    for step_number, rate in enumerate(rates):
-        if wide_search and step_number == plan.wide_search_step:
-            _search_widely(wrong_targets, maps, data, plan.wide_search_products, rng)
+    for step_number in range(n_steps):
+        for negatives, reverse in searches:
+            if step_number == plan.wide_search_step and negatives.pools_are_samples:
+                n_products = plan.wide_search_products // len(searches)
+                _search_widely(negatives, link, reverse, n_products, rng)
         step = []
         for batch_number, rows in islice(batches, plan.batches_per_step):
             reverse = is_reverse_batch(batch_number, objective.reverse_share)
             negatives = wrong_sources if reverse else wrong_targets
-            step.append(_Batch(negatives.draw(rows, rng), reverse))
-        results = thread_map(partial(_differentiate, maps, data, objective), step)
-        losses, chosen, source_gradients, target_gradients = zip(*results, strict=True)
-        for (draw, _), hardest in zip(step, chosen, strict=True):
-            draw.negatives.remember(draw, hardest)
-        _update(source_optimizer, source_gradients, rate)
-        if target_optimizer is not None:
-            _update(target_optimizer, target_gradients, rate)
-        yield float(np.mean(losses))
+            step.append(_Batch(link, negatives.draw(rows, rng), reverse))
+        yield step
 
 
-def _update(optimizer: Adam, gradients: Sequence[Array], rate: float) -> None:
+def _update(optimizer: Adam, gradients: Sequence[Any], rate: float) -> None:
     typical_entry = len(optimizer.value) ** -0.5
     optimizer.step(sum(gradients[1:], gradients[0]) / len(gradients), rate * typical_entry)
 
 
-def _search_widely(
-    negatives: Negatives, maps: Maps, data: TrainingSet, n_products: int, rng: np.random.Generator
-) -> None:
-    """Look for each source's hardest wrong targets under the present maps."""
-    source, target = data.source, data.target
+def _roles(link: Link, reverse: bool) -> list[tuple[Side, Array | None]]:
+    """The side that asks and the side that answers, each with its map."""
+    sides = [(link.data.source, link.maps.source), (link.data.target, link.maps.target)]
+    return sides[::-1] if reverse else sides
 
-    def map_targets(positions: Array) -> Array:
+
+def _search_widely(
+    negatives: Negatives, link: Link, reverse: bool, n_products: int, rng: np.random.Generator
+) -> None:
+    """Look for each query's hardest wrong answers under the present maps."""
+    (asking, query_map), (answering, answer_map) = _roles(link, reverse)
+
+    def map_answers(positions: Array) -> Array:
         return map_rows(
-            lambda rows: apply_map(target.prepare(rows), maps.target), target.space[positions]
+            lambda rows: apply_map(answering.prepare(rows), answer_map), answering.space[positions]
         )
 
-    queries = source.prepare(source.paired[negatives.first_pairs]) @ maps.source
-    negatives.search_widely(queries, map_targets, n_products, rng)
+    queries = apply_map(asking.prepare(asking.paired[negatives.first_pairs]), query_map)
+    negatives.search_widely(queries, map_answers, n_products, rng)
 
 
-def _differentiate(
-    maps: Maps, data: TrainingSet, objective: Objective, batch: _Batch
-) -> _BatchResult:
+def _differentiate(batch: _Batch) -> _BatchResult:
     """One batch's loss, and its gradient by each map."""
-    draw = batch.draw
-    sides = [(data.source, maps.source), (data.target, maps.target)]
-    (asking, query_map), (answering, answer_map) = reversed(sides) if batch.reverse else sides
+    draw, data, objective = batch.draw, batch.link.data, batch.link.objective
+    (asking, query_map), (answering, answer_map) = _roles(batch.link, batch.reverse)
     queries = drop_out(asking.prepare(asking.paired[draw.batch]), objective.dropout, draw.rng)
     answers = answering.prepare(answering.paired[draw.batch])
     pool = answering.prepare(answering.space[draw.pool])
