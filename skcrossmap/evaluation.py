@@ -1,4 +1,4 @@
-"""Check what a space knows about its own language, and compare two translators."""
+"""Check what a space knows of its language, compare translators, and find changes of meaning."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,8 @@ from ._utils.rows import row_dots, unit
 from ._utils.text import examples
 from ._utils.types import Array
 from ._utils.validation import check_number
+from .change._ranking import semantic_change
+from .change._report import ChangeReport, WordChange
 from .io._atomic import PathLike
 from .io._word_tests import load_analogies, load_similarities
 from .metrics._retrieval import without_zero_rows
@@ -21,10 +23,13 @@ from .words._comparison import Comparison, compare
 
 __all__ = [
     "AnalogyReport",
+    "ChangeReport",
     "Comparison",
     "SimilarityReport",
+    "WordChange",
     "analogy_accuracy",
     "compare",
+    "semantic_change",
     "word_similarity",
 ]
 

@@ -11,7 +11,11 @@ from skcrossmap.cli._parser import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 SHORT_TRAINING = ["--param", "max_iter=2", "--param", "validation_fraction=0"]
-OWN_PAGES = {"glossary": "reranking.md", "migrate-report": "migration.md"}
+OWN_PAGES = {
+    "glossary": "reranking.md",
+    "migrate-report": "migration.md",
+    "semantic-change": "semantic-change.md",
+}
 
 
 def read(page):

@@ -19,6 +19,7 @@ _FLAGS = {
     "words=": "--word-lists",
     "vector_column=": "--vector-column",
     "device=": "--device",
+    "counts=": "--counts",
 }
 # Remedies that only make sense in Python, and what to say in their place.
 _REMEDIES = {

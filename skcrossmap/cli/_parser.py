@@ -11,7 +11,17 @@ from typing import Any, NoReturn
 
 import skcrossmap
 
-from . import demo, evaluate, fit, glossary, linearity, migrate_report, transform, translate
+from . import (
+    demo,
+    evaluate,
+    fit,
+    glossary,
+    linearity,
+    migrate_report,
+    semantic_change,
+    transform,
+    translate,
+)
 
 COMMANDS = {
     "demo": demo,
@@ -22,6 +32,7 @@ COMMANDS = {
     "transform": transform,
     "linearity": linearity,
     "migrate-report": migrate_report,
+    "semantic-change": semantic_change,
 }
 
 
