@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .mappers import LinearMapper as LinearMapper
     from .mappers import RegressorMapper as RegressorMapper
     from .preprocessing import VectorNormalizer as VectorNormalizer
+    from .shared_space._estimator import SharedSpace as SharedSpace
     from .translator import Translator as Translator
     from .words._reranker import Reranker as Reranker
 
@@ -25,6 +26,7 @@ _HOMES = {
     "RegressorMapper": ".mappers",
     "Reranker": ".words._reranker",
     "ReversedMapper": ".base",
+    "SharedSpace": ".shared_space._estimator",
     "Translator": ".translator",
     "VectorNormalizer": ".preprocessing",
 }

@@ -20,23 +20,30 @@ _GAIN_IF_SWAPPED = 0.1
 
 
 def find_rows(
-    pairs: _Pairs, source: Embeddings, target: Embeddings, warn_if_poor: bool = False
+    pairs: _Pairs,
+    source: Embeddings,
+    target: Embeddings,
+    warn_if_poor: bool = False,
+    context: str = "",
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """The rows of every pair, of shape (2, n_pairs), and the mask of the covered pairs."""
+    """The rows of every pair, of shape (2, n_pairs), and the mask of the covered pairs.
+
+    ``context`` opens each message, to tell one dictionary from others.
+    """
     for space in source, target:
         if not isinstance(space, Embeddings):
             raise TypeError(
                 f"A dictionary looks words up in Embeddings, got {type(space).__name__}."
             )
     if not pairs:
-        raise ValueError("The dictionary is empty.")
+        raise ValueError(f"{context}The dictionary is empty.")
     rows = _look_up(pairs, source, target)
     covered = np.minimum(*rows) >= 0
     if not covered.any():
-        raise ValueError(_explain(pairs, source, target, rows))
+        raise ValueError(context + _explain(pairs, source, target, rows))
     may_be_poor = covered.mean() < 1 - _GAIN_IF_SWAPPED
     if warn_if_poor and may_be_poor and (message := _explain(pairs, source, target, rows)):
-        warn(message)
+        warn(context + message)
     return rows, covered
 
 

@@ -30,6 +30,9 @@ _ROUNDING = 1e-3  # Two exact matches differ by less than this.
 # In aligned spaces, at least this share of the words that both have are closer to their namesake
 # than to another such word. Chance gives a half, and mapped English and German give 0.96.
 _NAMESAKE_SHARE, _FEWEST_NAMESAKES = 0.65, 50
+# Without such words, this share of the queries must have a closer target than their mirror image.
+# Aligned English and Russian gave over 0.9, and the sides of two different fits under 0.6.
+_MIRROR_SHARE = 0.65
 
 
 def check_side(mapper: Any, side: str, vectors: Array, name: str, remedy: str) -> bool:
@@ -127,19 +130,46 @@ def check_sides(
 
 
 def warn_if_not_aligned(source: Embeddings, target: Embeddings) -> None:
-    """Warn if the words that both spaces have are no closer to each other than chance."""
+    """Warn if two spaces match no better than chance, by their words or else by their shapes."""
     words = source.words[:_N_CANDIDATES]
     rows = np.array([source.lookup(words), target.lookup(words)])
     source_rows, target_rows = rows[:, (rows >= 0).all(axis=0)]
-    if len(source_rows) < _FEWEST_NAMESAKES:
-        return
-    left, right = _centered(source.vectors[source_rows]), _centered(target.vectors[target_rows])
-    others = np.roll(right, len(right) // 2, axis=0)
-    if np.mean(row_dots(left, right) > row_dots(left, others)) < _NAMESAKE_SHARE:
-        warn(
-            f"No map was given, but the spaces do not seem to be aligned: {len(left):,} words that "
-            "both have are hardly closer to each other than to other words. Fit a map first."
+    if len(source_rows) >= _FEWEST_NAMESAKES:
+        if _namesakes_match(source.vectors[source_rows], target.vectors[target_rows]):
+            return
+        evidence = (
+            f"{len(source_rows):,} words that both have are hardly closer to each other than to "
+            "other words"
         )
+    elif _shapes_match(source.vectors, target.vectors):
+        return
+    else:
+        evidence = "the words of one lie no closer to those of the other than chance would put them"
+    warn(
+        f"No map was given, but the spaces do not seem to be aligned: {evidence}. Fit a map first. "
+        "The sides of two different fits cannot be compared: for that, fit a SharedSpace."
+    )
+
+
+def _namesakes_match(source: Array, target: Array) -> bool:
+    left, right = _centered(source), _centered(target)
+    others = np.roll(right, len(right) // 2, axis=0)
+    return bool(np.mean(row_dots(left, right) > row_dots(left, others)) >= _NAMESAKE_SHARE)
+
+
+def _shapes_match(source: Array, target: Array) -> bool:
+    """Whether source rows have closer targets than their mirror images do, or are too few to tell.
+
+    Flipping the sign of half of the axes keeps each axis's variance, but undoes any alignment.
+    """
+    queries = without_zero_rows(source[:_N_QUERIES])
+    candidates = without_zero_rows(target[:_N_CANDIDATES])
+    if len(queries) < _FEWEST_QUERIES or len(candidates) < _N_QUERIES:
+        return True
+    signs = np.random.default_rng(0).permutation(np.resize([-1, 1], queries.shape[1]))
+    mirrored = queries * signs.astype(np.float32)
+    is_closer = _nearest_distances(queries, candidates) < _nearest_distances(mirrored, candidates)
+    return bool(is_closer.mean() >= _MIRROR_SHARE)
 
 
 def _centered(vectors: Array) -> Array:

@@ -1,7 +1,7 @@
 """Measure skcrossmap beside its peers, and print Markdown tables.
 
-DATA holds en.vec, de.vec, it.vec and the dictionaries that docs/benchmarks.md lists, and the
-SciFact files that docs/migration.md lists.
+DATA holds en.vec, de.vec, it.vec, ru.vec and the dictionaries that docs/benchmarks.md lists, and
+the SciFact files that docs/migration.md lists.
 Nothing else should run on the machine meanwhile.
 """
 
@@ -22,6 +22,7 @@ SECTIONS = [
     "size",
     "migration",
     "local",
+    "many_spaces",
 ]
 
 

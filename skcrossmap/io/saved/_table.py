@@ -1,6 +1,15 @@
 """The classes that can be saved. A file can name no other, so loading runs no foreign code."""
 
-from . import _closed_form, _local, _mapper, _max_margin, _migration, _reranker, _self_learning
+from . import (
+    _closed_form,
+    _local,
+    _mapper,
+    _max_margin,
+    _migration,
+    _reranker,
+    _self_learning,
+    _shared_space,
+)
 
 SCHEMAS = {
     schema.cls.__name__: schema
@@ -12,5 +21,6 @@ SCHEMAS = {
         *_migration.SCHEMAS,
         _reranker.SCHEMA,
         _self_learning.SCHEMA,
+        _shared_space.SCHEMA,
     )
 }

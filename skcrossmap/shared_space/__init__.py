@@ -1,0 +1,1 @@
+"""Many spaces in one, through the dictionaries that join them."""
