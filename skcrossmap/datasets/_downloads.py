@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
+import socket
 from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 from urllib.error import HTTPError
+from urllib.request import urlopen
 
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
@@ -22,6 +25,7 @@ _WITH_ENGLISH = (
     "af ar bg bn bs ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv mk ms nl no pl "
     "pt ro ru sk sl sq sv ta th tl tr uk vi zh"
 )
+_SILENCE_SECONDS = 60  # A server that sends nothing for this long is given up.
 _FEWEST_PAIRS = 20  # An error message of a few lines can read as word pairs.
 
 
@@ -126,13 +130,12 @@ def _fetch(
     path, url = folder.expanduser() / Path(address).name, f"{_SERVER}/{address}"
     if path.is_file():
         return path
-    from sklearn.datasets import fetch_file
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    # fetch_file keeps whatever arrives with status 200, so it must not write into the cache.
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as staging:
         try:
-            download = fetch_file(url, staging, path.name, n_retries=0)
+            download = Path(staging, path.name)
+            _download(url, download)
             check(download)
         except (OSError, HTTPException, FileFormatError) as error:
             cause = str(error).replace(staging + os.sep, "").rstrip(".")
@@ -144,6 +147,15 @@ def _fetch(
                 f"A copy saved as {path} will be used instead."
             ) from error
         return download.replace(path)
+
+
+def _download(url: str, path: Path) -> None:
+    timeout = socket.getdefaulttimeout() or _SILENCE_SECONDS
+    with urlopen(url, timeout=timeout) as response, path.open("wb") as file:
+        shutil.copyfileobj(response, file)
+        received, announced = file.tell(), int(response.headers.get("Content-Length", 0))
+    if received < announced:
+        raise OSError(f"the file is cut off after {received:,} of {announced:,} bytes")
 
 
 def _count_lines(path: Path) -> int:

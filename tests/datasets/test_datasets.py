@@ -1,5 +1,6 @@
 """The synthetic spaces, the bundled sample, and the downloads (against a loopback server)."""
 
+import socket
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -186,7 +187,7 @@ def test_each_dictionary_split_is_downloaded_once(server, tmp_path, split, name)
 @pytest.mark.parametrize(
     ("broken", "cause"),
     [
-        (lambda body: reply(body[:-9], len(body)), "retrieval incomplete"),
+        (lambda body: reply(body[:-9], len(body)), "cut off after"),
         (lambda body: reply_without_length(body[:-3]), "cut off inside a line"),
         (
             lambda body: b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nfff\r\n" + body,
@@ -207,6 +208,16 @@ def test_a_broken_download_leaves_nothing(server, tmp_path, fetch, body, broken,
     assert not list(tmp_path.iterdir())
     server.reply = reply(body)
     assert len(fetch()) == (3 if body is VECTORS else 40)
+
+
+def test_a_server_that_falls_silent_is_given_up(monkeypatch, tmp_path):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(_downloads, "_SILENCE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(_downloads, "_SERVER", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(OSError, match="timed out"):
+            fetch_muse("en", "de", data_home=tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_vectors_cut_between_rows_are_refused_even_beyond_the_limit(server, tmp_path):
