@@ -199,7 +199,9 @@ def fit_normalizer(rows: Array, steps: Steps, weights: Array | None, name: str) 
     length = 1.0
     if steps[:2] == ("center", "unit"):
         lengths = map_rows(lambda block: np.linalg.norm(block - means[0], axis=1), rows)
-        length = float(np.average(lengths, weights=shares))
+        present = ~zero_rows(rows)
+        if shares[present].any():
+            length = float(np.average(lengths[present], weights=shares[present]))
     return VectorNormalizer.from_means(steps, means, length)
 
 

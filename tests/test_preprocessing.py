@@ -57,3 +57,9 @@ def test_a_column_of_vectors_is_taken_both_ways():
     normalizer = VectorNormalizer("center").fit(pd.Series(list(X)))
     centered = normalizer.transform(pd.Series(list(X)))
     assert_allclose(normalizer.inverse_transform(pd.Series(list(centered))), X)
+
+
+def test_rows_of_zeros_do_not_change_the_way_back():
+    clean, padded = (VectorNormalizer(("center", "unit")).fit(rows) for rows in (X, [*X, *0 * X]))
+    normalized = clean.transform(X)
+    assert_allclose(padded.inverse_transform(normalized), clean.inverse_transform(normalized))
