@@ -59,6 +59,10 @@ class VectorNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
            [ 0. ,  0. ]])
     """
 
+    steps_: tuple[str, ...]
+    means_: Array
+    centered_length_: float
+
     def __init__(self, steps: Sequence[str] | str | None = ("unit", "center")) -> None:
         self.steps = steps
 
@@ -238,7 +242,7 @@ def _mean_after(steps: Steps, means: Array, rows: Array, shares: Array, name: st
         return (factors * weights).astype(factors.dtype) @ block, weights.sum()
 
     totals, weights = zip(*thread_map(sums, row_blocks(rows)), strict=True)
-    return np.sum(totals, axis=0, dtype=np.float64) / (sum(weights) or 1)
+    return np.array(totals, np.float64).sum(axis=0) / (sum(weights) or 1)
 
 
 def _distance_to_sphere(start: Array, directions: Array) -> Array:

@@ -163,7 +163,7 @@ class BaseMapper(
         ndarray of shape (n_rows, n_target_features)
         """
         # After set_output, transform gives a frame, whose array may be read-only.
-        return self.shape_like_target(np.require(self.transform(X), requirements="WE"))
+        return self.shape_like_target(np.require(np.asarray(self.transform(X)), requirements="W"))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Measure precision@1 by cosine, among the distinct rows of ``y``.
