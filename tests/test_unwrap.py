@@ -23,6 +23,7 @@ from skcrossmap import (
     LocallyLinearMapper,
     OrthogonalMapper,
     RegressorMapper,
+    ReversedMapper,
     SelfLearningMapper,
     Translator,
 )
@@ -183,3 +184,13 @@ def test_predict_gives_an_array_that_can_be_written_whatever_the_output_setting(
 def test_a_mapper_that_stands_for_the_regressor_gets_the_spaces():
     mapper = RegressorMapper(SelfLearningMapper(CCAMapper(), random_state=0))
     assert mapper.fit(X[:50], y[:50], source_space=X, target_space=y).estimator_.aligned_
+
+
+@pytest.mark.parametrize("base", [Ridge(), CCAMapper()])
+def test_a_translator_follows_a_refit_of_the_estimator_inside(base):
+    mapper = ReversedMapper(base).fit(X[:200], y[:200])
+    translator = Translator(mapper, SPACES.source, SPACES.target)
+    translator.translate("s250")
+    mapper.estimator_.fit(-y[:200], X[:200])
+    fresh = Translator(mapper, SPACES.source, SPACES.target)
+    assert translator.translate("s250") == fresh.translate("s250")

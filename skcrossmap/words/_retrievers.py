@@ -6,6 +6,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._embeddings import Embeddings
 from .._sides import check_sides, warn_if_not_aligned
@@ -122,7 +123,7 @@ class _MapWatcher:
         self._spaces = source, target
         self._rows = _spread_rows(source), _spread_rows(target)
         self._images = self._map_probes(mapper)
-        self._attributes = _attributes(mapper)
+        self._attributes = _attributes(mapper.estimator)
         source_width, target_width = (image.shape[1] for image in self._images)
         if source_width != target_width:
             raise ValueError(
@@ -133,7 +134,8 @@ class _MapWatcher:
     def is_unchanged(self, mapper: MapperView) -> bool:
         """Whether ``mapper`` still maps the rows as it did at first."""
         if self._attributes:
-            return all(starmap(is_, zip_longest(_attributes(mapper), self._attributes)))
+            now = _attributes(mapper.estimator)
+            return all(starmap(is_, zip_longest(now, self._attributes)))
         return all(map(_equal_but_for_rounding, self._map_probes(mapper), self._images))
 
     def _map_probes(self, mapper: MapperView) -> tuple[Array, Array]:
@@ -144,10 +146,21 @@ class _MapWatcher:
         )
 
 
-def _attributes(mapper: MapperView) -> list[Any]:
-    """The values of a mapper's attributes, or none if they may stay the same through a fit."""
-    is_ours = type(mapper.estimator).__module__.startswith("skcrossmap.")
-    return list(vars(mapper.estimator).values()) if is_ours else []
+def _attributes(estimator: Any) -> list[Any]:
+    """The values of an estimator's attributes, and of those of the fitted estimators inside it.
+
+    The list is empty if they may stay the same through a fit.
+    """
+    if not type(estimator).__module__.startswith("skcrossmap."):
+        return []
+    values = list(vars(estimator).values())
+    for name, value in list(vars(estimator).items()):
+        if name.endswith("_") and isinstance(value, BaseEstimator):
+            inner = _attributes(value)
+            if not inner:
+                return []
+            values += inner
+    return values
 
 
 def _spread_rows(space: Embeddings) -> Array:
