@@ -14,7 +14,7 @@ from .._utils.warnings import warn
 from ..search import METRICS, Index
 from ._advice import recommend
 from ._cross_fit import CrossFit, Model, best_of
-from ._inputs import checked_vectors, metric_of_each
+from ._inputs import check_same_ids, checked_vectors, metric_of_each
 from ._relevance import Labels, mean_interval
 from ._report import StrategyReport
 
@@ -161,6 +161,8 @@ def _checked_models(
     old_documents: Any, new_documents: Any, old_queries: Any, new_queries: Any, metric: Any
 ) -> tuple[Model, Model]:
     old_metric, new_metric = metric_of_each(metric, METRICS)
+    check_same_ids(old_documents, new_documents, "documents")
+    check_same_ids(old_queries, new_queries, "queries")
     old_documents = checked_vectors(old_documents, "old_documents")
     new_documents = checked_vectors(new_documents, "new_documents")
     check_same_items(old_documents, new_documents, "old_documents", "new_documents")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from .._embeddings import Embeddings
 from .._utils.inputs import as_rows
 from .._utils.types import Array
 from .._utils.validation import require_finite
@@ -29,3 +30,13 @@ def checked_vectors(vectors: Any, name: str, width: int | None = None) -> Array:
         )
     require_finite(rows, name)
     return rows
+
+
+def check_same_ids(old: Any, new: Any, name: str) -> None:
+    """Refuse two `Embeddings` as the same texts, unless they list the same ids in one order."""
+    if isinstance(old, Embeddings) and isinstance(new, Embeddings) and old.words != new.words:
+        raise ValueError(
+            f"old_{name} and new_{name} have different ids, or another order of them, so their "
+            f"rows are not the same texts. Pass new_{name}[old_{name}.words], or read the two "
+            "files with skcrossmap.io.load_paired_vectors."
+        )

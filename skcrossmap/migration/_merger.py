@@ -14,7 +14,7 @@ from .._utils.types import Array
 from .._utils.validation import check_number, zero_rows
 from .._utils.warnings import warn
 from ._hits import Hits, check_id_types, read_hits, read_ids, write_hits
-from ._inputs import checked_vectors, metric_of_each
+from ._inputs import check_same_ids, checked_vectors, metric_of_each
 from ._scores import SCORE_KINDS, as_score, as_similarity, fit_moments, similarities, z_score_lines
 
 # These three were chosen by nDCG@10 on half of SciFact's queries, over three upgrades.
@@ -260,6 +260,7 @@ def _paired_sample(
     old: Any, new: Any, name: str, limit: int, widths: tuple[Any, Any] = (None, None)
 ) -> tuple[Array, Array]:
     """Up to ``limit`` of the pairs, in random order, without those that lack a vector."""
+    check_same_ids(old, new, name)
     old = checked_vectors(old, f"old_{name}", widths[0])
     new = checked_vectors(new, f"new_{name}", widths[1])
     check_same_items(old, new, f"old_{name}", f"new_{name}")
