@@ -5,6 +5,7 @@ from ._moments import Moments, SideMoments, gather_moments
 from ._prediction import Prediction, RidgeProblem, affine
 from ._solvers import (
     Solution,
+    auto_regularization,
     canonical_maps,
     damped_inverse,
     multi_step_maps,
@@ -20,6 +21,7 @@ __all__ = [
     "SideMoments",
     "Solution",
     "affine",
+    "auto_regularization",
     "canonical_maps",
     "damped_inverse",
     "fit_normalizers",

@@ -111,6 +111,11 @@ def _cross_validated_alpha(
     return alphas[usable][np.argmin(errors[usable] / residual_freedom[usable] ** 2)]
 
 
+def auto_regularization(width: int, n_pairs: float) -> float:
+    """The share of a side's mean variance to add to each of its variances before whitening."""
+    return max(width / n_pairs - 1 / _AMPLE_PAIRS_PER_DIMENSION, 0)
+
+
 def canonical_maps(
     moments: Moments,
     n_pairs: float,
@@ -124,14 +129,14 @@ def canonical_maps(
     """Whiten both sides and rotate them onto each other: canonical correlation analysis.
 
     ``alpha`` times a side's mean variance is added to each of its variances. With None, it is
-    ``width / n_pairs - 0.1``, or zero. Each component is multiplied by its correlation to the
+    `auto_regularization`. Each component is multiplied by its correlation to the
     power ``reweight``. ``dewhiten`` then gives each side back its own variances.
     """
     sides = moments.source, moments.target
     widths = [len(side.mean) for side in sides]
     n_components = n_components or min(widths)
     if alpha is None:
-        alpha = max(max(widths) / n_pairs - 1 / _AMPLE_PAIRS_PER_DIMENSION, 0)
+        alpha = auto_regularization(max(widths), n_pairs)
 
     bases, deviations = [], []
     spectra = thread_map(lambda side: side.spectrum(centered), sides)

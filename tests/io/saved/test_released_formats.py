@@ -1,6 +1,7 @@
 """Maps that released versions saved keep opening, with the same numbers."""
 
 from pathlib import Path
+from runpy import run_path
 
 import numpy as np
 import pytest
@@ -12,11 +13,14 @@ from sklearn.preprocessing import normalize
 from skcrossmap.datasets import make_spaces
 from skcrossmap.exceptions import FileFormatError
 from skcrossmap.io import load_mapper, save_mapper
+from skcrossmap.io.saved._files import FORMAT
+from skcrossmap.io.saved._table import SCHEMAS
 
 FOLDER = Path(__file__).parents[2] / "fixtures"
 FILES = sorted(path for path in FOLDER.rglob("*.npz") if not path.stem.endswith(".expected"))
 SPACES = make_spaces(120, 5, 6, noise=0.02, random_state=0)  # What the fixtures were fitted on.
 X, y = SPACES.source.vectors, SPACES.target.vectors
+outputs = run_path(FOLDER / "make.py")["outputs"]
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: str(file.relative_to(FOLDER)))
@@ -26,8 +30,13 @@ def test_the_outputs_are_those_at_saving(file, tmp_path):
     save_mapper(mapper, tmp_path / "again.npz")
     with np.load(file.with_suffix(".expected.npz")) as saved:
         for loaded in mapper, load_mapper(tmp_path / "again.npz"):
-            for method, side in ("transform", "X"), ("transform_target", "y"), ("predict", "X"):
-                assert_allclose(getattr(loaded, method)(saved[side]), saved[method], atol=1e-5)
+            for name, values in outputs(loaded, saved["X"], saved["y"]).items():
+                assert_allclose(values, saved[name], atol=1e-3 if name == "probabilities" else 1e-5)
+
+
+def test_every_class_has_a_file_of_the_current_format():
+    saved = {file.stem.partition("-")[0] for file in FOLDER.glob(f"format-{FORMAT}/*.expected.npz")}
+    assert {name.removesuffix(".expected") for name in saved} == set(SCHEMAS), "Run make.py."
 
 
 @pytest.mark.parametrize("name", ["OrthogonalMapper", "LeastSquaresMapper", "CCAMapper"])
