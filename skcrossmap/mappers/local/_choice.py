@@ -11,7 +11,7 @@ _MIN_TRIAL_PAIRS = 60
 # On held-out words, ranking corrections of a max-margin map gained nothing with 17 pairs for each
 # dimension, and over a point with 49.
 _MIN_RANKING_PAIRS_PER_DIMENSION = 25
-# A max-margin map on words gains nothing from ridge corrections. If they add this much reciprocal
+# A max-margin map on words gained nothing from ridge corrections. If they add this much reciprocal
 # rank, the data is far from linear, and they go further than the small steps of the ranking loss.
 _DECISIVE_GAIN = 0.02
 

@@ -11,8 +11,8 @@ from ._corrections import Corrections
 from ._neighborhoods import Members
 from ._problem import Problem
 
-# The shrinkages that held-out pairs choose among. Word and sentence vectors take 0.3 to 10, and
-# the smallest serves data without noise.
+# The shrinkages that held-out pairs choose among. They are about half a power of ten apart, with a
+# very small one for data without noise.
 SHRINKAGES = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 

@@ -11,7 +11,7 @@ from ..._utils.rows import row_dots, unit
 from ..._utils.types import Array
 from ...search import Index
 
-# All four were chosen on 5,000 held-out words of the large English-German dictionary.
+# The first three were chosen on 5,000 held-out words of the large English-German dictionary.
 # With a shortlist of 16, training lifts the targets that are not on it, and gains 0.3 points less.
 _SHORTLIST_LENGTH = 40
 _TEMPERATURE = 0.04  # of the softmax over cosines

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-# There are √pairs / 4 anchors, within these limits. Chosen on held-out words and sentences.
+# There are √pairs / 4 anchors, within these limits. On held-out words of a large dictionary, 64
+# did better than 32, and 128 no better.
 _ANCHORS_PER_ROOT = 0.25
 _ANCHOR_LIMITS = (2, 64)
 # Up to this width, whole matrices take at most 1 MB each.
