@@ -9,6 +9,7 @@ from ..._utils.hashing import fingerprints
 from ..._utils.rows import map_rows
 from ..._utils.types import Array
 from ..._utils.validation import zero_rows
+from ...base import Pairs
 from ...preprocessing import VectorNormalizer, fit_normalizer
 
 _NORMALIZE = ("unit", "center", "unit")  # as in Artetxe, Labaka and Agirre (2018)
@@ -24,6 +25,11 @@ _CLEAR_DIFFERENCE = 3.0
 # One standard deviation of likeness to the seeds is worth this much log rank. Chosen on
 # English-Russian validation words, from 100 seeds and from 1,000.
 _LIKENESS_WEIGHT = 2.0
+# With fewer seeds than dimensions, likeness is noisy: on validation words it helped Russian and
+# harmed German. It is then used only if the seeds' targets rank this many times lower than their
+# sources, a sign of many forms to a word. Of random draws of 100 seeds, 19 in 20 fall on the
+# right side of this value for each language.
+_INFLECTED_RARITY = 2.1
 # Words that estimate the covariance of a space: some tens for each dimension.
 _COVARIANCE_WORDS = 15_000
 
@@ -69,15 +75,22 @@ def log_ranks(n_words: int) -> Array:
     return np.log(np.arange(n_words, dtype=np.float32) + _RANK_OFFSET)
 
 
-def choose_words(words: Words, seed_fingerprints: Array, max_words: int) -> Words:
-    """The ``max_words`` words that are most frequent, and most like the seeds' words.
+def choose_targets(source: Words, target: Words, seeds: Pairs, max_words: int) -> Words:
+    """The ``max_words`` targets that are most frequent, and most like the seeds' targets.
 
     A dictionary lists one form of each word, such as the nominative. In a richly inflected
     language most frequent words are other forms, and pairs with those teach the wrong map.
     """
-    is_seed = np.isin(words.fingerprints, seed_fingerprints)
-    priority = _LIKENESS_WEIGHT * _likeness(words.vectors, is_seed) - log_ranks(len(is_seed))
-    return words.take(np.argsort(-priority, kind="stable")[:max_words])
+    is_seed_source = np.isin(source.fingerprints, seeds.source_fingerprints)
+    is_seed = np.isin(target.fingerprints, seeds.target_fingerprints)
+    if not (is_seed_source.any() and is_seed.any()):
+        return target.take(slice(max_words))
+    ranks = log_ranks(len(is_seed))
+    rarity = np.exp(ranks[is_seed].mean() - log_ranks(len(is_seed_source))[is_seed_source].mean())
+    if is_seed.sum() < target.vectors.shape[1] and rarity < _INFLECTED_RARITY:
+        return target.take(slice(max_words))
+    priority = _LIKENESS_WEIGHT * _likeness(target.vectors, is_seed) - ranks
+    return target.take(np.argsort(-priority, kind="stable")[:max_words])
 
 
 def _likeness(vectors: Array, is_seed: Array) -> Array:
@@ -88,8 +101,6 @@ def _likeness(vectors: Array, is_seed: Array) -> Array:
     all zero if d could be chance.
     """
     n_seeds = int(is_seed.sum())
-    if not n_seeds:
-        return np.zeros(len(vectors))
     ranks = log_ranks(len(vectors))
     band = np.digitize(ranks, np.linspace(ranks[0], ranks[-1], _N_BANDS + 1)[1:-1])
     share_of_seeds = np.bincount(band, is_seed)[band] / np.bincount(band)[band]
