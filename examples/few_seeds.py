@@ -17,4 +17,5 @@ print(
 print(f"{len(X)} pairs grew into {len(mapper.induced_pairs_):,}. The best are:")
 for source_row, target_row in mapper.induced_pairs_[:5]:
     print(f"  {en.words[source_row]} -> {de.words[target_row]}")
-print(Translator(mapper, en, de).evaluate(test))
+report = Translator(mapper, en, de).evaluate(test)
+print(report)

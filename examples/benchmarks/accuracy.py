@@ -56,10 +56,5 @@ def max_margin():
     )
 
 
-def locally_linear():
-    for name in list(TASKS)[:4]:
-        yield from measure("LocallyLinearMapper", name, seeded(sk.LocallyLinearMapper), csls=False)
-
-
 columns = ["Dictionary", "Mapper", "P@1", "by CSLS", "P@10", "Fit"]
-table(columns, closed_forms, max_margin, locally_linear)
+table(columns, closed_forms, max_margin)

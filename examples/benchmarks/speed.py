@@ -22,7 +22,6 @@ from scipy.linalg import orthogonal_procrustes
 from sklearn.cross_decomposition import CCA
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
-from threadpoolctl import threadpool_limits
 
 import skcrossmap as sk
 from skcrossmap.evaluation import analogy_accuracy, word_similarity
@@ -95,23 +94,5 @@ def grid_search():
     )
 
 
-def local_stage():
-    data, short = task("MUSE en-de")[:3], sk.MaxMarginMapper(max_iter=1, validation_fraction=0)
-    with threadpool_limits(1):
-        base = timed(partial(fitted, short, *data))[1]
-        two, one = (
-            timed(
-                partial(
-                    fitted,
-                    sk.LocallyLinearMapper(short, n_rounds=3, n_jobs=n, random_state=0),
-                    *data,
-                )
-            )[1]
-            - base
-            for n in (2, 1)
-        )
-    yield versus("local stage, MUSE, 3 rounds, `n_jobs=2`", two, "`n_jobs=1`", one)
-
-
 jobs = start_up, closed_forms, word_tests, transform
-table(["Work", "Ours", "Beside", "Its time", "Ratio"], *jobs, grid_search, local_stage)
+table(["Work", "Ours", "Beside", "Its time", "Ratio"], *jobs, grid_search)

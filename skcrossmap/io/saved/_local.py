@@ -1,13 +1,10 @@
 """The fields of a saved `LocallyLinearMapper`."""
 
-import numpy as np
-
-from ..._utils.types import Array
 from ...base import BaseMapper
 from ...mappers import LinearMapper, LocallyLinearMapper
 from ...mappers.local._corrections import Corrections
 from ...mappers.local._neighborhoods import Neighborhoods
-from ._linear import read_normalizer, write_normalizer
+from ._linear import read_normalizer, way_back_from_format_1, write_normalizer
 from ._mapper import mapper_from_format_1, read_mapper, write_mapper
 from ._schema import Fields, Record, Schema
 
@@ -90,7 +87,7 @@ def _from_format_1(parameters: Record, state: Fields) -> tuple[Record, Record]:
     matrices = state.array("corrections_", len(reach), base.n_features_in_, base.n_components_)
     offsets = state.array("offsets_", len(reach), base.n_components_)
     # Format 1 predicted by taking the corrected rows back from the shared space.
-    back = _way_back(base)
+    back = way_back_from_format_1(state.group("global_estimator_.state"))
     source = Corrections(None, matrices, offsets, normalized_input=True)
     prediction = Corrections(
         None, matrices @ back.astype(matrices.dtype), offsets @ back, normalized_input=True
@@ -115,15 +112,6 @@ def _from_format_1(parameters: Record, state: Fields) -> tuple[Record, Record]:
         "source": _write_corrections(source),
         "prediction": _write_corrections(prediction),
     }
-
-
-def _way_back(base: LinearMapper) -> Array:
-    """The matrix B for which the base's prediction matrix is ``source_map_ @ B``."""
-    source_map, predicted = base.source_map_.astype(np.float64), base.prediction_.matrix
-    if base.target_map_ is not None:
-        return np.linalg.lstsq(source_map, predicted)[0]
-    scale = np.vdot(source_map, predicted) / (np.vdot(source_map, source_map) or 1)
-    return scale * np.eye(base.n_components_)
 
 
 SCHEMA = Schema(LocallyLinearMapper, _write, _read, _from_format_1)

@@ -111,7 +111,7 @@ def decode(node: Any, arrays: Mapping[str, Array]) -> Any:
             fields = None if fields is None else _decode_record(fields, arrays)
             return _build(_schema_named(name), _decode_record(parameters, arrays), fields)
         case {"mapper": name, "params": parameters, "state": state}:
-            return _migrate(name, _decode_record(parameters, arrays), _decode_record(state, arrays))
+            return _migrate(name, _decode_record(parameters, arrays), _decode_state(state, arrays))
         case dict():
             raise ValueError(f"an object with the keys {list(node)[:5]} stands for no value")
     return node
@@ -119,6 +119,15 @@ def decode(node: Any, arrays: Mapping[str, Array]) -> Any:
 
 def _decode_record(nodes: Record, arrays: Mapping[str, Array]) -> Record:
     return {name: decode(node, arrays) for name, node in nodes.items()}
+
+
+def _decode_state(nodes: Record, arrays: Mapping[str, Array]) -> Record:
+    """Format 1's attributes. A mapper among them also gives its own, as ``NAME.state``."""
+    state = _decode_record(nodes, arrays)
+    for name, node in nodes.items():
+        if isinstance(node, dict) and "mapper" in node:
+            state[f"{name}.state"] = _decode_record(node["state"], arrays)
+    return state
 
 
 def _schema_named(name: str) -> Schema:
