@@ -17,8 +17,6 @@ def measure(label, name, fit, runs=(0,), csls=True):
         *(timed(partial(fit, run, source, target, train)) for run in runs), strict=True
     )
     yield row(label, name, mappers, min(seconds), csls)
-    if isinstance(mappers[0], sk.LocallyLinearMapper):
-        yield row("its global map", name, [m.global_estimator_ for m in mappers], None, False)
 
 
 def row(label, name, mappers, seconds, csls):
