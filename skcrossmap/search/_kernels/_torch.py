@@ -22,7 +22,7 @@ def check_device(device: Any) -> Any:
         import torch
     except ImportError as error:
         raise ImportError(
-            f"Searching on the device {device!r} needs torch: pip install 'skcrossmap[gpu]'."
+            f"Searching on the device {device!r} needs torch, which is the extra 'gpu'."
         ) from error
     try:
         probe = torch.zeros(1, device=device)
