@@ -26,9 +26,10 @@ def arrays():
 
 
 def training():
+    """Without the trial, which could find these easy pairs in no need of training."""
     for n, width in (200, 50), (5000, 300), (100_000, 300), (5000, 1024):
         X, y = planted(max(2 * n, 20_000), width)
-        mapper = sk.MaxMarginMapper(random_state=0, tol=0)
+        mapper = sk.MaxMarginMapper(random_state=0, tol=0, validation_fraction=0)
         fit = partial(mapper.fit, X[:n], y[:n], source_space=X, target_space=y)
         yield f"{n:,} x {width:,}", cell(fit)
 
