@@ -38,6 +38,27 @@ def test_a_map_of_rows_serves_the_untouched_index(run, healthy, planted):
     assert_allclose(np.load("out.npy"), planted.source.vectors, atol=0.1)
 
 
+@pytest.mark.parametrize(
+    ("fit", "again"),
+    [
+        (f"{FIT} --export a.vec b.vec", "a.vec"),
+        (f"{FIT} --export a.vec b.vec", "b.vec --side target"),
+        (f"{FIT} --export a.vec b.vec", "b.vec --reverse"),
+        ("fit X.npy y.npy --export a.npy b.npy", "a.npy"),
+    ],
+)
+def test_an_exported_file_is_not_mapped_twice(run, healthy, files, fit, again):
+    healthy(f"{fit} -o new.npz")
+    before, (path, *options) = files(), again.split()
+    status, _, err = run(" ".join(["transform new.npz", path, "out.npy", *options]))
+    assert status == 1 and "through this map already" in err and files() == before
+
+
+def test_a_map_that_changes_nothing_takes_its_own_input(healthy):
+    healthy("fit X.npy X.npy --method least-squares --no-estimate -o new.npz")
+    assert healthy("transform new.npz X.npy out.npy")["n_vectors"] == 300
+
+
 def test_a_map_of_words_writes_the_shared_space(healthy, planted):
     healthy(f"{FIT} -o new.npz")
     healthy("transform new.npz X.npy out.npy")

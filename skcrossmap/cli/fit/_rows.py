@@ -18,6 +18,7 @@ from ...migration import MigrationReport, evaluate_migration
 from .._maps import FITTED_ON, conversion
 from .._methods import build_mapper, check_method
 from .._shared import read_pairs, read_rows, refuse_options, unmatched_counts, vector_options
+from .._signatures import MAPPED_SIGNATURES, mapped_signatures
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
 
 # The estimate's fit copies its pairs out of the files, so it takes only this many: the larger of
@@ -48,7 +49,7 @@ def fit_rows(args: Namespace) -> FitResult:
     result.details = unmatched_counts(pairs)
     result.describe(mapper)
     with all_or_nothing():
-        _write(args, mapper)
+        _write(args, mapper, pairs)
     if not args.no_estimate:
         result.report = _estimate(args, mapper, pairs, queries)
     return result
@@ -67,9 +68,10 @@ def _read_queries(args: Namespace) -> dict[str, Array]:
     return {}
 
 
-def _write(args: Namespace, mapper: Any) -> None:
+def _write(args: Namespace, mapper: Any, pairs: PairedVectors) -> None:
     if args.output:
-        save_mapper(mapper, args.output, notes={FITTED_ON: "rows"})
+        signatures = mapped_signatures(mapper, pairs.source, pairs.target)
+        save_mapper(mapper, args.output, notes={FITTED_ON: "rows", MAPPED_SIGNATURES: signatures})
     if args.export:
         for side, output in zip(["source", "target"], args.export, strict=True):
             convert = conversion(mapper, side, args.shared)

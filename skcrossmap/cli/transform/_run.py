@@ -12,6 +12,7 @@ from ...io.formats import holds_word_vectors
 from .._console import is_standard_output
 from .._maps import FITTED_ON, conversion, read_map
 from .._shared import show, vector_options
+from .._signatures import MAPPED_SIGNATURES, is_mapped_already
 
 # Training pairs are mostly among the first rows of a file, which is where a wrong side shows.
 _CHECKED_ROWS = 20_000
@@ -24,12 +25,19 @@ class _SideCheck:
         other = "target" if args.side == "source" else "source"
         self._mapper, self._side = mapper, args.side
         self._name, self._remedy = f"The vectors in {args.input}", f"pass --side {other}"
+        self._fitted_side = other if args.reverse else args.side
+        self._signatures = load_notes(args.map).get(MAPPED_SIGNATURES, {})
         self._rows_left = _CHECKED_ROWS
         self._lock = Lock()
 
     def check(self, rows: Array) -> None:
         with self._lock:
             if self._rows_left > 0:
+                if is_mapped_already(rows, self._signatures.get(self._fitted_side, [])):
+                    raise ValueError(
+                        f"{self._name} have been through this map already. Use them as they are, "
+                        "or give the raw vectors."
+                    )
                 proved = check_side(self._mapper, self._side, rows, self._name, self._remedy)
                 self._rows_left = 0 if proved else self._rows_left - len(rows)
 
