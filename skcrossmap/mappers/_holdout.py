@@ -32,9 +32,8 @@ def hold_out(X: Array, share: float, rng: np.random.Generator, most: int = _MAX_
     count = min(int(share * len(first)), most)
     if not count:
         return np.zeros(len(X), bool)
-    sketches = sketch(X)[first]
     drawn = np.flatnonzero(hold_out_groups(np.arange(len(first)), count, rng))
-    white = whiten(sketches)
+    white = whiten(sketch(X)[first])
     nearest, distances = Index(white[drawn], metric="euclidean").search(white, 1)
     near = distances[:, 0] <= near_limit(white.shape[1], count)
     near[drawn] = True

@@ -127,7 +127,6 @@ def _directions(width: int) -> Array:
 def near_copies(white: Array) -> Array:
     """The square mask of which white sketches are near copies, each of itself included."""
     limit = near_limit(white.shape[1], len(white))
-    white = white.astype(np.float32)
     halves = row_dots(white, white) / 2
     near = white @ white.T - halves >= (halves - limit**2 / 2)[:, np.newaxis]
     np.fill_diagonal(near, True)
@@ -138,10 +137,12 @@ def whiten(sketches: Array) -> Array:
     """Sketches with unit variance in every direction, so that one large feature hides no other."""
     # Whitening in as many directions as there are rows would spread all the rows equally apart.
     centered = (sketches - sketches.mean(axis=0))[:, : max(len(sketches) // 4, 1)]
-    left, values, _ = np.linalg.svd(centered, full_matrices=False)
-    real = values > values[0] * np.finfo(np.float32).eps
-    real[0] = True
-    return left[:, real] * np.sqrt(len(sketches)) * np.sign(values[real])
+    variances, axes = np.linalg.eigh(centered.T @ centered / len(centered))
+    real = variances > variances[-1] * np.finfo(np.float32).eps ** 2
+    if not real.any():
+        return np.zeros((len(sketches), 1), np.float32)
+    whitening = axes[:, real] / np.sqrt(variances[real])
+    return map_rows(lambda block: (block @ whitening).astype(np.float32), centered)
 
 
 def near_limit(width: int, n_others: int) -> float:

@@ -145,7 +145,7 @@ def test_bad_input(call, cause):
 
 def test_a_device_without_torch_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(ImportError, match=r"skcrossmap\[gpu\]"):
+    with pytest.raises(ImportError, match="needs torch, which is the extra 'gpu'"):
         Index(np.eye(2), "cuda")
 
 
