@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._coverage import find_rows
 from ._embeddings import Embeddings
 from ._utils.containers import frame_columns, is_instance
-from ._utils.random import hold_out_groups, make_rng
+from ._utils.random import hold_out_groups, make_data_rng
 from ._utils.text import counted, fold
 from ._utils.warnings import warn
 
@@ -320,7 +320,7 @@ class Dictionary:
                 "test_size must be a share or a count that leaves some of the "
                 f"{n_words:,} source words on each side, got {test_size!r}."
             )
-        held_out = hold_out_groups(labels, n_test, make_rng(random_state))
+        held_out = hold_out_groups(labels, n_test, make_data_rng(random_state))
         return self._select(~held_out), self._select(held_out)
 
     def check_coverage(self, source: Embeddings, target: Embeddings) -> float:

@@ -162,6 +162,15 @@ def test_split_keeps_a_word_and_its_case_variants_together(size, seed):
     assert test.pairs == pairs.split(size, seed(0))[1].pairs != pairs.split(size, seed(1))[1].pairs
 
 
+@pytest.mark.parametrize(
+    ("seed", "expected"),
+    [(int, "def"), (np.random.RandomState, "chi"), (np.random.default_rng, "def")],
+)
+def test_a_seed_gives_the_split_of_the_first_release(seed, expected):
+    _, test = Dictionary((word, word) for word in "abcdefghij").split(3, seed(1))
+    assert [word for word, _ in test] == list(expected)
+
+
 @pytest.mark.parametrize("size", [0, 4, 1.0, 0.99, -1, np.nan, "half"])
 def test_split_refuses_an_empty_side(size):
     with pytest.raises(ValueError, match="test_size .* 4 source words"):

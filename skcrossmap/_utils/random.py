@@ -1,4 +1,4 @@
-"""The one conversion from a ``random_state`` argument to random numbers."""
+"""The conversion from a ``random_state`` argument to random numbers."""
 
 from typing import Any
 
@@ -25,6 +25,15 @@ def make_rng(random_state: Any) -> np.random.Generator:
     else:
         seed = random_state
     return np.random.default_rng(seed)
+
+
+def make_data_rng(random_state: Any) -> np.random.Generator:
+    """`make_rng` for data sets and splits, which draw from a ``Generator`` itself.
+
+    A seed must give them the same data in every version, or a saved map would meet its own
+    training words in a later test set.
+    """
+    return random_state if isinstance(random_state, np.random.Generator) else make_rng(random_state)
 
 
 def draw_seed(rng: np.random.Generator) -> int:

@@ -1,4 +1,8 @@
-"""Synthetic pairs of spaces, joined by a map that is known."""
+"""Synthetic pairs of spaces, joined by a map that is known.
+
+A seed gives the same spaces in every version. So this module shares no arithmetic with the rest of
+the library, whose k-means and normalisation are free to change.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
-from .._utils.random import make_rng
+from .._utils.random import make_data_rng
 from .._utils.validation import check_number
 
 _KINDS = ("orthogonal", "linear", "piecewise")
@@ -122,7 +126,7 @@ def make_spaces(
     n_regions = n_regions if kind == "piecewise" else 1
     if n_regions > n_words:
         raise ValueError(f"n_regions={n_regions} is more than n_words={n_words}.")
-    rng = make_rng(random_state)
+    rng = make_data_rng(random_state)
 
     X = _cloud(rng, n_words, n_features).astype(np.float32)
     maps = _rotation(rng, n_features, width)[np.newaxis]

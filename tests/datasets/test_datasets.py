@@ -244,3 +244,16 @@ def test_bad_arguments_are_refused_before_any_request(server, call, message):
     with pytest.raises(ValueError, match=message):
         call()
     assert not server.asked
+
+
+@pytest.mark.parametrize(
+    ("seed", "expected"),
+    [
+        (int, [0.48808, 1.65089]),
+        (np.random.RandomState, [-1.6662, -2.65755]),
+        (np.random.default_rng, [0.48808, 1.65089]),
+    ],
+)
+def test_a_seed_gives_the_spaces_of_the_first_release(seed, expected):
+    spaces = make_spaces(50, 4, kind="piecewise", noise=0.1, random_state=seed(1))
+    assert_allclose(spaces.target.vectors[-1, :2], expected, atol=1e-5)
