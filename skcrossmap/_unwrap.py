@@ -19,8 +19,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._utils.frames import check_target_names, with_fitted_names
-from ._utils.inputs import check_same_words, unwrap_vectors
+from ._utils.frames import check_source_names, check_target_names, with_fitted_names
+from ._utils.inputs import as_rows, check_same_words, unwrap_vectors
 from ._utils.random import draw_seed
 from ._utils.rows import float_type
 from ._utils.types import Array
@@ -61,6 +61,12 @@ class MapperView:
                 "a mapper that has predict in this direction."
             )
         return self._apply(self.estimator.predict, X)
+
+    def source_rows(self, X: Any) -> Array:
+        """``X`` as an array. A frame's column names are checked first, since they are lost."""
+        X = unwrap_vectors(X)
+        check_source_names(X, self.estimator)
+        return as_rows(X, "X")
 
     def check_pairs(self, X: Any, y: Any) -> None:
         """Refuse test pairs that their words, or their column names, show to be mismatched."""

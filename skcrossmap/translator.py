@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 from ._dictionary import Dictionary
 from ._embeddings import Embeddings
 from ._unwrap import as_mapper
-from ._utils.inputs import as_rows
 from ._utils.types import Array
 from ._utils.validation import check_depths, check_number, zero_rows
 from ._utils.warnings import warn
@@ -153,13 +152,14 @@ class Translator:
             still gives probabilities, but from the map alone, since a vector has no spelling.
         """
         check_number(k, "k", 1, whole=True)
-        X = as_rows(X, "X")
+        retriever = self._retriever()
+        X = retriever.mapper.source_rows(X)
         present = ~zero_rows(X)
         if not present.all():
             warn(f"{np.sum(~present):,} of the {len(X):,} vectors are all zeros, and get no words.")
         if not present.any():
             return [[] for _ in X]
-        found = iter(self._named(*self._retriever().search_vectors(X[present], k)))
+        found = iter(self._named(*retriever.search_vectors(X[present], k)))
         return [next(found) if has_vector else [] for has_vector in present]
 
     def evaluate(

@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn import clone, config_context
 from sklearn.base import BaseEstimator
@@ -160,6 +162,25 @@ def test_target_columns_in_another_order_are_refused(judge):
     assert judge(mapper, X[200:], frame[200:])
     with pytest.raises(ValueError, match="column 0 is 'h' and was 'a'"):
         judge(mapper, X[200:], frame.iloc[200:, ::-1])
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_with_its_columns_in_another_order_is_refused(table):
+    def as_table(rows, step=1):
+        return table(dict(list(zip("abcdefgh", rows.T, strict=True))[::step]))
+
+    mapper = CCAMapper().fit(as_table(X[:200]), as_table(y[:200]))
+    translator = Translator(mapper, SPACES.source, SPACES.target)
+    assert translator.translate_vectors(as_table(X[250:251]))[0][0][0] == "t250"
+    assert evaluate_migration(mapper, as_table(X[200:]), as_table(y[200:])).precision_at[1] > 0.95
+    with pytest.raises(ValueError, match="names of X .* column 0 is 'h' and was 'a'"):
+        translator.translate_vectors(as_table(X, -1))
+    with pytest.raises(ValueError, match="names of X .* column 0 is 'h' and was 'a'"):
+        evaluate_migration(mapper, as_table(X[200:], -1), y[200:])
+    with pytest.raises(ValueError, match="names of y .* column 0 is 'h' and was 'a'"):
+        mapper.transform_target(as_table(y, -1))
+    with pytest.raises(ValueError, match="feature names"):
+        mapper.transform(as_table(X, -1))
 
 
 @every_judge

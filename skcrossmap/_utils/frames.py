@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .containers import frame_columns
 from .types import Array
 
 
 def column_names(data: Any) -> Array | None:
     """The names of a frame's columns. As in scikit-learn, only strings count as names."""
-    names = list(getattr(data, "columns", ()))
+    names = frame_columns(data) or list(getattr(data, "columns", ()))
     if names and all(isinstance(name, str) for name in names):
         return np.array(names, object)
     return None
@@ -37,15 +38,23 @@ def with_fitted_names(rows: Any, estimator: Any) -> Any:
     return rows
 
 
+def check_source_names(X: Any, estimator: Any) -> None:
+    """Refuse a frame whose columns are not those of the sources that ``estimator`` saw in fit."""
+    _check_names(column_names(X), getattr(estimator, "feature_names_in_", None), "X")
+
+
 def check_target_names(y: Any, mapper: Any) -> None:
-    """Refuse a frame whose columns are not those of the targets that ``mapper`` was fitted on."""
-    names, fitted = column_names(y), getattr(mapper, "target_feature_names_in_", None)
+    """Refuse a frame whose columns are not those of the targets that ``mapper`` saw in fit."""
+    _check_names(column_names(y), getattr(mapper, "target_feature_names_in_", None), "y")
+
+
+def _check_names(names: Array | None, fitted: Array | None, side: str) -> None:
     if names is None or fitted is None:
         return
     # Another number of columns is left to the check of the width.
     for place, (name, expected) in enumerate(zip(names, fitted, strict=False)):
         if name != expected:
             raise ValueError(
-                "The feature names of y must be those seen in fit, in the same order, but column "
-                f"{place} is {name!r} and was {expected!r}."
+                f"The feature names of {side} must be those seen in fit, in the same order, but "
+                f"column {place} is {name!r} and was {expected!r}."
             )

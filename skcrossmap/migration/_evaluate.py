@@ -106,7 +106,7 @@ def evaluate_migration(
         metric = view.mapper.metric if isinstance(view.mapper, IndexMapper) else "cosine"
     one_of(*METRICS)(metric, "metric")
     view.check_pairs(X, y)
-    sources, targets = as_rows(X, "X"), as_rows(y, "y")
+    sources, targets = view.source_rows(X), as_rows(y, "y")
     if len(sources) != len(targets) or len(sources) < 2:
         raise ValueError(
             f"X and y must pair two or more rows, got {len(sources)} and {len(targets)}."
@@ -117,8 +117,7 @@ def evaluate_migration(
     rows = rows[~zero_rows(sources[rows]) & ~zero_rows(targets[rows])]
     if not len(rows):
         raise ValueError("Every query is a row of zeros, which stands for a missing vector.")
-    # A frame reaches the mapper as it is, so that the mapper can check its column names.
-    mapped = view.predict(X.iloc[rows] if hasattr(X, "iloc") else sources[rows])
+    mapped = view.predict(sources[rows])
     if mapped.shape[1] != targets.shape[1]:
         raise ValueError(
             f"y has {targets.shape[1]} dimensions, but the map's output has {mapped.shape[1]}: "

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from ..._utils.inputs import unwrap_vectors
 from ..._utils.types import Array
 from ._schema import Fields, Record, Schema
 from ._table import SCHEMAS
@@ -58,6 +59,7 @@ class Encoder:
         return {"class": schema.cls.__name__, "params": parameters, "fields": fields}
 
     def value(self, value: Any, path: str, *, as_parameter: bool = False) -> Any:
+        value = unwrap_vectors(value)  # Anchors may be given in any container.
         match value:
             case np.generic():
                 return self.value(value.item(), path)

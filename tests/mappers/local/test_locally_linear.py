@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
@@ -10,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 
 from skcrossmap import (
     CCAMapper,
+    Embeddings,
     LeastSquaresMapper,
     LocallyLinearMapper,
     MaxMarginMapper,
@@ -214,3 +216,14 @@ def test_dask_gives_that_result(n_workers, islands):
 def test_a_bad_parameter_is_named(settings, message, islands):
     with pytest.raises(ValueError, match=message):
         LocallyLinearMapper(**settings).fit(*islands[:2])
+
+
+@pytest.mark.parametrize(
+    "container", [lambda rows: pd.Series(list(rows)), lambda rows: Embeddings(list("abcd"), rows)]
+)
+def test_anchors_may_come_in_any_container_of_vectors(container, islands, tmp_path):
+    X, y, centres, _ = islands
+    mapper = LocallyLinearMapper(EXACT, anchors=container(centres), shrinkage=0).fit(X, y)
+    assert_allclose(mapper.anchors_, unit(centres))
+    save_mapper(mapper, tmp_path / "map.npz")
+    assert_array_equal(load_mapper(tmp_path / "map.npz").anchors, centres)
