@@ -90,6 +90,8 @@ def check_sides(
 ) -> None:
     """Refuse spaces of the wrong width, in the wrong order, or that are mapped already.
 
+    Spaces that seem to be of another language or model get a warning.
+
     Parameters
     ----------
     mapper : estimator
@@ -127,6 +129,15 @@ def check_sides(
                 raise ValueError(message)
             warn(message)
             return
+    # With no record of the training rows, these may well be they, under a poor map.
+    if view.pair_fingerprints is not None and not _shapes_match(mapped_queries, mapped_candidates):
+        name = names[1] if source_is_raw else names[0]
+        both = "" if source_is_raw or target_is_raw else ", or the other side's,"
+        warn(
+            f"{name}{both} seem to be of another language or model than the map was fitted on: "
+            "through it, the two sides match no better than chance. Give the vectors that it was "
+            "fitted on, or fit a map for these."
+        )
 
 
 def warn_if_not_aligned(source: Embeddings, target: Embeddings) -> None:

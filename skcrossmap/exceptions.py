@@ -25,16 +25,27 @@ class UnknownWordError(KeyError):
         Close spellings that have a vector.
     zero_row : bool, default=False
         Whether the word is listed, but with a row of zeros.
+    where : str, default="the vocabulary"
+        What the message calls the space.
     """
 
-    def __init__(self, word: str, suggestions: Sequence[str] = (), zero_row: bool = False) -> None:
-        super().__init__(word, tuple(suggestions), zero_row)
+    def __init__(
+        self,
+        word: str,
+        suggestions: Sequence[str] = (),
+        zero_row: bool = False,
+        where: str = "the vocabulary",
+    ) -> None:
+        super().__init__(word, tuple(suggestions), zero_row, where)
         self.word = word
         self.suggestions = list(suggestions)
         self.zero_row = zero_row
+        self.where = where
 
     def __str__(self) -> str:
-        cause = "has a row of zeros, so no vector" if self.zero_row else "is not in the vocabulary"
+        cause = f"is not in {self.where}"
+        if self.zero_row:
+            cause = f"has a row of zeros in {self.where}, so no vector"
         if self.suggestions:
             return f"{self.word!r} {cause} (close: {', '.join(map(repr, self.suggestions))})"
         return f"{self.word!r} {cause}"

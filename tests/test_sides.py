@@ -46,6 +46,21 @@ def test_other_words_of_the_same_models_raise_no_alarm(sample, make):
     assert Translator(mapper, *others).translate(others[0].words[0])
 
 
+def test_vectors_of_another_model_are_noticed(sample):
+    en, de, train, _ = sample
+    mapper = OrthogonalMapper().fit(*train.vectors(en, de))
+    other_en, other_de = (Embeddings(space.words, space.vectors[:, ::-1]) for space in (en, de))
+    for given, side in ((other_en, de), "source"), ((en, other_de), "target"):
+        with pytest.warns(CrossMapWarning, match=f"{side} vectors seem to be of another language"):
+            Translator(mapper, *given)
+
+
+def test_a_dictionary_is_not_taken_for_vectors(sample):
+    en, de, train, _ = sample
+    with pytest.raises(TypeError, match=r"not a Dictionary.*dictionary\.vectors"):
+        OrthogonalMapper().fit(train, en, de)
+
+
 def test_a_map_within_one_space_raises_no_alarm(planted):
     space = planted.source
     mapper = LeastSquaresMapper().fit(space.vectors[:100], space.vectors[100:200])

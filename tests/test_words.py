@@ -207,7 +207,7 @@ def test_a_zero_row_is_a_word_without_a_vector():
     assert words.has_vector.tolist() == [False, True, False, True, False, True, False]
     assert words.lookup(["gay", "dog", "taxi", "cat"]).tolist() == [-1, 1, 3, 5]
     assert "gay" not in words and "dog" in words
-    with pytest.raises(UnknownWordError, match="'gay' has a row of zeros, so no vector$"):
+    with pytest.raises(UnknownWordError, match="'gay' has a row of zeros in .*, so no vector$"):
         words["gay"]
     assert [word for word, _ in Dictionary.from_identical(words, words)] == ["Dog", "taxi", "cat"]
     assert Dictionary([("gay", "taxi"), ("taxi", "taxi")]).check_coverage(words, words) == 0.5

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._dictionary import Dictionary
 from .._embeddings import Embeddings
 from .containers import extract_vectors
 from .text import examples
@@ -30,7 +31,12 @@ def as_rows(vectors: Any, name: str) -> Array:
 
 
 def check_same_words(X: Any, y: Any) -> None:
-    """Refuse two vocabularies as paired rows, unless they list the same words in one order."""
+    """Refuse as paired rows a dictionary, or two vocabularies that differ in words or order."""
+    if isinstance(X, Dictionary):
+        raise TypeError(
+            "A mapper takes paired vectors, not a Dictionary. Get them with "
+            "X, y = dictionary.vectors(source, target)."
+        )
     if not (isinstance(X, Embeddings) and isinstance(y, Embeddings)) or X.words == y.words:
         return
     raise ValueError(

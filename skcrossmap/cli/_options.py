@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
+DEFAULT_ENCODING = "utf-8"
 _MAX_SEED = 2**32 - 1  # NumPy's limit for a RandomState
 
 
@@ -34,8 +35,15 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": ("SOURCE", "TARGET"),
         "help": "the dictionary columns to read: numbers from 1, or names in the header",
     },
-    "--encoding": {"default": "utf-8", "help": "of the dictionaries (default: utf-8)"},
-    "--vector-encoding": {"default": "utf-8", "metavar": "ENCODING", "help": "of the vectors"},
+    "--encoding": {
+        "default": DEFAULT_ENCODING,
+        "help": "of the dictionaries, or without one, of the vectors (default: utf-8)",
+    },
+    "--vector-encoding": {
+        "default": DEFAULT_ENCODING,
+        "metavar": "ENCODING",
+        "help": "of the vectors",
+    },
     "--limit": {"type": count, "metavar": "N", "help": "read only the first N rows of a file"},
     "--id-column": {
         "action": "append",

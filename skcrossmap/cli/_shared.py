@@ -9,10 +9,14 @@ from typing import Any
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
 from .._utils.reports import plain
+from .._utils.warnings import warn
 from ..exceptions import FileFormatError
 from ..io import PairedVectors, load_dictionary, load_embeddings, load_paired_vectors
 from ..io.formats import holds_word_vectors
 from ._console import is_standard_output, print_note, print_result
+from ._options import DEFAULT_ENCODING
+
+_BARE_ARRAYS = (".npy", ".fvecs")
 
 
 def show(args: Namespace, data: Any, text: Any, outputs: Iterable[str | None] = ()) -> None:
@@ -32,6 +36,32 @@ def refuse_options(args: Namespace, flags: Iterable[str], reason: str) -> None:
     for flag in flags:
         if getattr(args, flag.removeprefix("--").replace("-", "_")):
             raise ValueError(f"{flag} {reason}.")
+
+
+def refuse_needless_columns(args: Namespace, *paths: str | None) -> None:
+    """Refuse the options that choose a table's columns, if none of these files is a table."""
+    if not (args.id_column or args.vector_column):
+        return
+    given = [path for path in paths if path]
+    if all(
+        path.lower().endswith(_BARE_ARRAYS) or holds_word_vectors(path, args.vector_encoding)
+        for path in given
+    ):
+        reason = f"is for tables, and there is none in {' or '.join(given)}"
+        refuse_options(args, ["--id-column", "--vector-column"], reason)
+
+
+def without_word_files(args: Namespace, needed: str) -> None:
+    """Settle the options for dictionaries and the like, in a run that reads none.
+
+    ``--encoding`` can then only mean that of the vectors. ``needed`` is the option left out.
+    """
+    if args.vector_encoding == DEFAULT_ENCODING:
+        args.vector_encoding = args.encoding
+    if getattr(args, "columns", None):
+        raise ValueError(f"--columns needs {needed}.")
+    if getattr(args, "header", False):  # Version 0.1.0 took it, so it is not refused.
+        warn(f"--header does nothing without {needed}. A table's header is found by itself.")
 
 
 def require_readable(*paths: str | None) -> None:
@@ -74,6 +104,9 @@ def read_spaces(args: Namespace) -> list[Embeddings]:
     """The two vocabularies with their vectors."""
     word_lists = getattr(args, "word_lists", None) or [None, None]
     require_readable(args.source, args.target, *word_lists)
+    if not any(word_lists):  # A list of words may be a table, and it takes the place of the ids.
+        refuse_options(args, ["--no-ids"], "would drop the words, which this command needs")
+        refuse_needless_columns(args, args.source, args.target)
     return [
         load_embeddings(getattr(args, side), words=words, **vector_options(args, side))
         for side, words in zip(["source", "target"], word_lists, strict=True)
@@ -94,16 +127,18 @@ def read_pairs(args: Namespace, source_path: str, target_path: str) -> PairedVec
     )
 
 
-def read_rows(args: Namespace, remedy: str) -> PairedVectors:
+def read_rows(args: Namespace, remedy: str, *other_paths: str | None) -> PairedVectors:
     """The paired rows of the source and the target, for a command that was given no dictionary.
 
     Word vectors are refused, since the dictionary was most likely forgotten. An array with a list
-    of ids looks the same, so ``--no-ids`` lets it through.
+    of ids looks the same, so ``--no-ids`` lets it through. ``other_paths`` are the command's other
+    files of vectors.
     """
     paths = args.source, args.target
     require_readable(*paths)
     if not args.no_ids and any(holds_word_vectors(path, args.vector_encoding) for path in paths):
         raise ValueError(f"vectors with words need {remedy}.")
+    refuse_needless_columns(args, *paths, *other_paths)
     return read_pairs(args, *paths)
 
 

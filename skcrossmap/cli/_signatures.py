@@ -1,18 +1,22 @@
-"""Recognise a file that has been through a map already, so that it is not mapped twice.
+"""Recognise a file that has been through a map already, or that is of the other side's model.
 
 ``fit`` notes in the saved map the signs of the first numbers that each side's file is mapped to.
-Unlike a hash, signs survive rounding, and they do not give the vectors away.
+Unlike a hash, signs survive rounding, and they do not give the vectors away. It also notes the
+direction of each side's mean.
 """
 
 from typing import Any
 
 import numpy as np
 
+from .._utils.centers import center_of
 from .._utils.types import Array
-from ._maps import conversion
+from ._maps import FITTED_ON, conversion
 
 # The note that holds, for each side, the signature of each way to map its file.
 MAPPED_SIGNATURES = "mapped_signatures"
+# The note that holds the `center_of` each side, to this many decimals.
+CENTERS, _DECIMALS = "centers", 3
 
 _N_ROWS, _N_COLUMNS = 16, 32
 # Rounding flips only the few signs of numbers next to zero, and unrelated vectors differ in half.
@@ -23,7 +27,20 @@ _DISTINCT = 0.2
 _MIN_SIGNS = 64
 
 
-def mapped_signatures(mapper: Any, source: Array, target: Array) -> dict[str, list[list[str]]]:
+def map_notes(mapper: Any, fitted_on: str, source: Array, target: Array) -> dict[str, Any]:
+    """What ``fit`` saves beside a map of ``"words"`` or of ``"rows"``, for ``transform``."""
+    sides = {"source": source, "target": target}
+    return {
+        FITTED_ON: fitted_on,
+        MAPPED_SIGNATURES: _mapped_signatures(mapper, source, target),
+        CENTERS: {
+            side: center_of(rows).astype(float).round(_DECIMALS).tolist()
+            for side, rows in sides.items()
+        },
+    }
+
+
+def _mapped_signatures(mapper: Any, source: Array, target: Array) -> dict[str, list[list[str]]]:
     """The signatures of the files that ``transform`` or ``--export`` would make of these."""
     signatures: dict[str, list[list[str]]] = {"source": [], "target": []}
     for side, rows, shared in (

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._unwrap import check_is_mapper
+from .._utils.centers import check_query_model
 from .._utils.pairing import check_same_items
 from .._utils.parameters import flag
 from .._utils.random import make_rng
@@ -170,6 +171,8 @@ def _checked_models(
     if old_queries is not None:
         old_queries = checked_vectors(old_queries, "old_queries", old_documents.shape[1])
         check_same_items(old_queries, new_queries, "old_queries", "new_queries")
+    check_query_model(old_queries, "The old queries", old_documents, new_documents)
+    check_query_model(new_queries, "The new queries", new_documents, old_documents)
     old = Model(old_documents, old_queries, old_metric)
     return old, Model(new_documents, new_queries, new_metric)
 

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._utils.centers import check_query_model
 from .._utils.hashing import fingerprints
 from .._utils.pairing import check_same_items
 from .._utils.types import Array
@@ -111,6 +112,8 @@ class ResultMerger(BaseEstimator):
         if has_queries:
             widths = old.shape[1], new.shape[1]
             asked = _paired_sample(old_queries, new_queries, "queries", _MAX_QUERIES, widths)
+            check_query_model(asked[0], "The old queries", old, new)
+            check_query_model(asked[1], "The new queries", new, old)
         else:
             asked = old[:_MAX_QUERIES], new[:_MAX_QUERIES]
 

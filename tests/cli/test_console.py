@@ -32,12 +32,20 @@ def test_words_are_utf8_in_any_locale(run, planted, monkeypatch):
     assert sys.stdout.buffer.getvalue().split()[1::3] == ["größe".encode(), b"zee\xc3n"]
 
 
+def test_without_a_dictionary_the_encoding_is_that_of_the_vectors(run):
+    glossary = "glossary utf16.vec utf16.vec t7 --min-confidence 0"
+    assert run(glossary).status == 1
+    assert "t7\tt7" in run(f"{glossary} --encoding utf-16").out
+
+
 DOUBTS = {
     f"{FIT} --dictionary few.txt": "5 distinct pairs are too few",
     f"{FIT} --dictionary shuffled.txt": "no better than chance",
     f"{FIT} --test train.txt": "200 of the 200 test words were also trained on",
     f"{FIT} --test test.txt --limit 220": "Only 20 (20%) of the 101 dictionary pairs",
     f"{EVALUATE} --dictionary train.txt": "200 of the 200 test words were also trained on",
+    f"{FIT} --jobs 2": "--jobs does nothing without --method locally-linear",
+    "fit X.npy y.npy --header": "--header does nothing without --dictionary FILE",
     "evaluate map.npz X.npy y.npy": "200 of the 300 test rows were also trained on",
 }
 
@@ -98,6 +106,13 @@ MISTAKES = {
     f"{FIT} --per-word words.csv": "needs --test",
     "fit X.npy y.npy --shared": "needs --export",
     "fit X.npy y.npy --columns 1 2": "needs --dictionary",
+    "evaluate map.npz X.npy y.npy --columns 1 2": "needs --dictionary",
+    f"{FIT} --id-column word": "--id-column is for tables, and there is none in s.vec or t.vec",
+    "fit X.npy y.npy --vector-column v": "--vector-column is for tables",
+    "transform map.npz s.vec new.vec --id-column word": "--id-column is for tables",
+    "migrate-report X.npy y.npy --new-queries y.npy --id-column id": "--id-column is for tables",
+    f"{TRANSLATE} s7 --no-ids": "--no-ids would drop the words",
+    "glossary map.npz s.vec t.vec s7": "Use a map from `fit --rerank`",
     f"{FIT} --metric dot": "is for rows without words",
     f"{FIT} --param self-learning.tol=1": "no self-learning, only multi-step",
     "fit X.npy y.npy --method cca --source-queries X.npy": "needs --method index",

@@ -46,6 +46,11 @@ def test_fit_tests_saves_and_exports(healthy, planted):
     assert_allclose(load_mapper("new.npz").source_map_, mapper.source_map_)
 
 
+def test_fit_says_if_the_map_is_not_kept(run):
+    assert "not kept: give -o FILE" in run(FIT).out
+    assert "not kept" not in run(f"{FIT} -o new.npz").out
+
+
 def test_fit_estimates_on_held_out_words(run, healthy):
     result = healthy(FIT)
     assert (result["evaluated_on"], result["n_words"], result["mrr"]) == ("held-out", 40, 1)

@@ -54,6 +54,21 @@ def test_an_exported_file_is_not_mapped_twice(run, healthy, files, fit, again):
     assert status == 1 and "through this map already" in err and files() == before
 
 
+def test_queries_of_the_other_model_are_refused(run, healthy):
+    rng = np.random.default_rng(0)
+    texts = rng.standard_normal((350, 64))
+    for model in "old", "new":
+        vectors = texts @ np.linalg.qr(rng.standard_normal((64, 64)))[0] + rng.standard_normal(64)
+        np.save(f"{model}.npy", vectors[:300])
+        np.save(f"{model}-queries.npy", vectors[300:])
+    healthy("fit new.npy old.npy --method orthogonal --no-estimate -o new.npz")
+    healthy("transform new.npz new-queries.npy out.npy")
+    healthy("transform new.npz old-queries.npy out.npy --reverse")
+    for wrong in "old-queries.npy out.npy", "new-queries.npy out.npy --reverse":
+        status, _, err = run(f"transform new.npz {wrong}")
+        assert status == 1 and "more like the map's other side" in err
+
+
 def test_a_map_that_changes_nothing_takes_its_own_input(healthy):
     healthy("fit X.npy X.npy --method least-squares --no-estimate -o new.npz")
     assert healthy("transform new.npz X.npy out.npy")["n_vectors"] == 300

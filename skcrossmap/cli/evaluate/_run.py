@@ -7,7 +7,14 @@ from ...io._spreadsheets import check_spreadsheet_path
 from ...migration import evaluate_migration
 from ...words._retrievers import NO_MAP
 from .._maps import check_files, read_map, read_translator, require_predict
-from .._shared import read_dictionary, read_rows, refuse_options, show, unmatched_counts
+from .._shared import (
+    read_dictionary,
+    read_rows,
+    refuse_options,
+    show,
+    unmatched_counts,
+    without_word_files,
+)
 
 
 def run(args: Namespace) -> None:
@@ -39,6 +46,7 @@ def _evaluate_words(args: Namespace) -> None:
 def _evaluate_rows(args: Namespace) -> None:
     for_words = "--per-word", "--breakdown", "--retrieval", "--device", "--word-lists"
     refuse_options(args, for_words, "needs --dictionary FILE")
+    without_word_files(args, "--dictionary FILE")
     mapper = read_map(args)
     if mapper is not None:
         require_predict(mapper, "Drop --reverse")

@@ -15,10 +15,10 @@ from ...io import PairedVectors, all_or_nothing, load_vectors, save_mapper, tran
 from ...io.formats import check_vector_output
 from ...mappers._holdout import hold_out, sample_rows
 from ...migration import MigrationReport, evaluate_migration
-from .._maps import FITTED_ON, conversion
+from .._maps import conversion
 from .._methods import build_mapper, check_method
 from .._shared import read_pairs, read_rows, refuse_options, unmatched_counts, vector_options
-from .._signatures import MAPPED_SIGNATURES, mapped_signatures
+from .._signatures import map_notes
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
 
 # The estimate's fit copies its pairs out of the files, so it takes only this many: the larger of
@@ -37,7 +37,8 @@ def fit_rows(args: Namespace) -> FitResult:
         refuse_options(args, ["--source-queries", "--target-queries"], "needs --method index")
     for path in args.export or ():
         check_vector_output(path)
-    pairs = read_rows(args, "--dictionary FILE, or --seed-words to do without one")
+    remedy = "--dictionary FILE, or --seed-words to do without one"
+    pairs = read_rows(args, remedy, args.source_queries, args.target_queries)
     if pairs.ids is None:
         for path in args.export or ():
             check_vector_output(path, with_words=False)
@@ -70,8 +71,8 @@ def _read_queries(args: Namespace) -> dict[str, Array]:
 
 def _write(args: Namespace, mapper: Any, pairs: PairedVectors) -> None:
     if args.output:
-        signatures = mapped_signatures(mapper, pairs.source, pairs.target)
-        save_mapper(mapper, args.output, notes={FITTED_ON: "rows", MAPPED_SIGNATURES: signatures})
+        notes = map_notes(mapper, "rows", pairs.source, pairs.target)
+        save_mapper(mapper, args.output, notes=notes)
     if args.export:
         for side, output in zip(["source", "target"], args.export, strict=True):
             convert = conversion(mapper, side, args.shared)

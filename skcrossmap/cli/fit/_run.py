@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 
+from ..._utils.warnings import warn
 from ...io import check_outputs
-from .._shared import refuse_options, require_readable, show
+from .._methods import check_method
+from .._shared import refuse_options, require_readable, show, without_word_files
 from ._rows import fit_rows
 from ._words import fit_words
 
@@ -25,11 +27,17 @@ def run(args: Namespace) -> None:
     if not args.dictionary:
         refuse_options(args, ["--rerank"], "needs --dictionary FILE")
     if not (args.dictionary or args.test):
-        refuse_options(args, ["--columns"], "needs --dictionary FILE")
+        without_word_files(args, "--dictionary FILE")
     if not args.export:
         refuse_options(args, ["--shared"], "needs --export SOURCE TARGET")
     if not args.test:
         refuse_options(args, ["--per-word", "--breakdown"], "needs --test FILE")
+    is_local = args.method and check_method(args.method) == "locally-linear"
+    if args.jobs is not None and not is_local:  # Version 0.1.0 took it, so it is not refused.
+        warn(
+            "--jobs does nothing without --method locally-linear. The other methods use every "
+            "core, unless OMP_NUM_THREADS sets fewer."
+        )
 
     inputs = [args.source, args.target, args.dictionary, args.test, *(args.word_lists or ())]
     inputs += [args.source_queries, args.target_queries]
@@ -37,4 +45,7 @@ def run(args: Namespace) -> None:
     require_readable(*inputs)
     check_outputs(outputs, inputs)
     result = fit_words(args) if with_words else fit_rows(args)
-    show(args, result.to_dict(), result, outputs)
+    text = str(result)
+    if not (args.output or args.export):
+        text += "\nThe map is not kept: give -o FILE to save it."
+    show(args, result.to_dict(), text, outputs)

@@ -20,10 +20,10 @@ from ...search import Index
 from ...translator import TranslationReport, Translator
 from ...words._report import RERANKED
 from ...words._reranker import Reranker
-from .._maps import FITTED_ON, conversion
+from .._maps import conversion
 from .._methods import build_mapper, check_method
 from .._shared import read_dictionary, read_spaces
-from .._signatures import MAPPED_SIGNATURES, mapped_signatures
+from .._signatures import map_notes
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
 from ._shared_space import AppliedMap, map_in_place
 
@@ -64,10 +64,8 @@ def fit_words(args: Namespace) -> FitResult:
         result.notes.append("Between two languages, --self-learning usually does better.")
     with all_or_nothing():
         if args.output:
-            signatures = mapped_signatures(mapper, source.vectors, target.vectors)
-            save_mapper(
-                mapper, args.output, notes={FITTED_ON: "words", MAPPED_SIGNATURES: signatures}
-            )
+            notes = map_notes(mapper, "words", source.vectors, target.vectors)
+            save_mapper(mapper, args.output, notes=notes)
         if args.induced:
             _write_induced(args.induced, mapper, source, target)
         if test and not result.reranked:  # Nothing needs the raw vectors any more.

@@ -22,7 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
         help="the least probability of being right (default: 0.5)",
     )
     add("-o", "--output", metavar="FILE", help="a .csv or .tsv file (default: standard output)")
-    add("--encoding", default="utf-8", help="of the file of words (default: utf-8)")
+    add_shared(parser, "--encoding", help="of the file of words (default: utf-8)")
     add_vector_options(parser)
     add_shared(parser, "--json")
 

@@ -12,7 +12,7 @@ from ...io._word_lists import find_separator, read_lines, split_fields, take_dec
 from ...translator import GLOSSARY_WORDS, Glossary, GlossaryEntry
 from .._console import print_note
 from .._maps import read_translator
-from .._shared import show
+from .._shared import show, without_word_files
 
 
 def run(args: Namespace) -> None:
@@ -21,6 +21,8 @@ def run(args: Namespace) -> None:
         check_spreadsheet_path(args.output)
         inputs = args.map, args.source, args.target, args.input
         check_outputs([args.output], [path for path in inputs if path])
+    if not args.input:
+        without_word_files(args, "--input FILE")
     listed = _read_words(args.input, args.encoding) if args.input else None
     translator = read_translator(args)  # Only now is a word told apart from a file.
     choices = [choice for choice in (args.words, listed, args.top) if choice]

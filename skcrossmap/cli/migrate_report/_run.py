@@ -5,11 +5,14 @@ from argparse import Namespace
 from ...io import load_paired_vectors
 from ...io._relevance import load_relevance
 from ...migration import compare_strategies
-from .._shared import read_pairs, require_readable, show, vector_options
+from .._shared import read_pairs, refuse_needless_columns, require_readable, show, vector_options
 
 
 def run(args: Namespace) -> None:
-    require_readable(args.new_queries, args.old_queries, args.relevant)
+    """Score each way to change the model, and recommend one."""
+    vector_files = args.old_documents, args.new_documents, args.new_queries, args.old_queries
+    require_readable(*vector_files, args.relevant)
+    refuse_needless_columns(args, *vector_files)
     documents = read_pairs(args, args.old_documents, args.new_documents)
     if args.old_queries:
         queries = read_pairs(args, args.old_queries, args.new_queries)

@@ -4,15 +4,18 @@ from argparse import Namespace
 from threading import Lock
 from typing import Any
 
+import numpy as np
+
 from ..._sides import check_side
+from ..._utils.centers import is_of_other_model
 from ..._utils.types import Array
 from ...io import check_outputs, load_notes, transform_file
 from ...io._atomic import is_stream
 from ...io.formats import holds_word_vectors
 from .._console import is_standard_output
 from .._maps import FITTED_ON, conversion, read_map
-from .._shared import show, vector_options
-from .._signatures import MAPPED_SIGNATURES, is_mapped_already
+from .._shared import refuse_needless_columns, show, vector_options
+from .._signatures import CENTERS, MAPPED_SIGNATURES, is_mapped_already
 
 # Training pairs are mostly among the first rows of a file, which is where a wrong side shows.
 _CHECKED_ROWS = 20_000
@@ -25,20 +28,28 @@ class _SideCheck:
         other = "target" if args.side == "source" else "source"
         self._mapper, self._side = mapper, args.side
         self._name, self._remedy = f"The vectors in {args.input}", f"pass --side {other}"
-        self._fitted_side = other if args.reverse else args.side
-        self._signatures = load_notes(args.map).get(MAPPED_SIGNATURES, {})
+        fitted_sides = (other, args.side) if args.reverse else (args.side, other)
+        notes = load_notes(args.map)
+        self._signatures = notes.get(MAPPED_SIGNATURES, {}).get(fitted_sides[0], [])
+        self._centers = [np.array(notes.get(CENTERS, {}).get(side, [])) for side in fitted_sides]
         self._rows_left = _CHECKED_ROWS
         self._lock = Lock()
 
     def check(self, rows: Array) -> None:
         with self._lock:
             if self._rows_left > 0:
-                if is_mapped_already(rows, self._signatures.get(self._fitted_side, [])):
+                if is_mapped_already(rows, self._signatures):
                     raise ValueError(
                         f"{self._name} have been through this map already. Use them as they are, "
                         "or give the raw vectors."
                     )
                 proved = check_side(self._mapper, self._side, rows, self._name, self._remedy)
+                if not proved and is_of_other_model(rows, *self._centers):
+                    raise ValueError(
+                        f"{self._name} are far more like the map's other side than like its "
+                        f"{self._side} side. Give raw vectors of the {self._side} model, or "
+                        f"{self._remedy}."
+                    )
                 self._rows_left = 0 if proved else self._rows_left - len(rows)
 
 
@@ -47,6 +58,7 @@ def run(args: Namespace) -> None:
     if args.predict and args.side == "target":
         raise ValueError("--predict takes source vectors: drop --side target.")
     check_outputs([args.output], [args.map, args.input])
+    refuse_needless_columns(args, args.input)
     mapper = read_map(args)
     shared = _writes_shared_space(args)
     convert, side_check = conversion(mapper, args.side, shared), _SideCheck(args, mapper)

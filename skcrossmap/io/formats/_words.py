@@ -52,10 +52,11 @@ def read_word_list(path: PathLike, encoding: str) -> Iterator[str]:
     with open_input(path) as stream:
         codec = "utf-8-sig" if is_utf8(encoding) else encoding
         try:
-            for line in io.TextIOWrapper(stream, codec, "surrogateescape"):
-                if "\0" in line:
-                    raise wrong_encoding(path, encoding)
-                yield line.removesuffix("\n")
+            with io.TextIOWrapper(stream, codec, "surrogateescape") as lines:
+                for line in lines:
+                    if "\0" in line:
+                        raise wrong_encoding(path, encoding)
+                    yield line.removesuffix("\n")
         except UnicodeError:
             raise wrong_encoding(path, encoding) from None
 
