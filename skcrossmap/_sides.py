@@ -7,10 +7,9 @@ import numpy as np
 from ._embeddings import Embeddings
 from ._unwrap import as_mapper
 from ._utils.hashing import fingerprints
-from ._utils.rows import row_dots, unit
+from ._utils.rows import read_only, row_dots, unit, without_zero_rows
 from ._utils.types import Array
 from ._utils.warnings import warn
-from .metrics._retrieval import read_only, without_zero_rows
 from .search import Index
 
 # Training rows are looked for among the first rows, and further down only if too few turn up.

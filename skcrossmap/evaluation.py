@@ -9,7 +9,7 @@ import numpy as np
 
 from ._embeddings import Embeddings
 from ._utils.reports import Report, Table, percent
-from ._utils.rows import row_dots, unit
+from ._utils.rows import row_dots, unit, without_zero_rows
 from ._utils.text import examples
 from ._utils.types import Array
 from ._utils.validation import check_number
@@ -17,7 +17,6 @@ from .change._ranking import semantic_change
 from .change._report import ChangeReport, WordChange
 from .io._atomic import PathLike
 from .io._word_tests import load_analogies, load_similarities
-from .metrics._retrieval import without_zero_rows
 from .search import Index
 from .words._comparison import Comparison, compare
 

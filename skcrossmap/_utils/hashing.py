@@ -8,6 +8,11 @@ from .rows import map_rows
 from .types import Array
 from .validation import check_number
 
+# A fitted mapper remembers this many pairs, in 1.6 MB. Few dictionaries are larger.
+MAX_FINGERPRINTS = 100_000
+# Hashes are taken in float32, where smaller rows would all be zero and larger ones infinite.
+_FLOAT32_RANGE = (1e-37, 1e38)
+
 
 @cache
 def _multipliers(width: int) -> Array:
@@ -20,7 +25,7 @@ def fingerprints(rows: Array) -> Array:
 
     def hash_block(block: Array) -> Array:
         if block.dtype.itemsize > 4 and 0 < (peak := np.abs(block).max(initial=0)) < np.inf:
-            check_number(float(peak), "The largest value in the vectors", 1e-37, 1e38)
+            check_number(float(peak), "The largest value in the vectors", *_FLOAT32_RANGE)
         width = block.shape[1]
         padded = np.empty((len(block), width + width % 2), "<f4")
         padded[:, width:] = 0
@@ -35,6 +40,17 @@ def fingerprints(rows: Array) -> Array:
 def pair_keys(source_fingerprints: Array, target_fingerprints: Array) -> Array:
     """One hash for each pair of rows. The odd factor tells (a, b) from (b, a)."""
     return 3 * source_fingerprints + target_fingerprints
+
+
+def distinct_pairs(pair_fingerprints: Array, most: int) -> Array:
+    """The position of one copy of each pair, for the ``most`` pairs with the lowest hashes."""
+    return np.unique(pair_keys(*pair_fingerprints.T), return_index=True)[1][:most]
+
+
+def merge_fingerprints(first: Array, second: Array) -> Array:
+    """Two records of training pairs, each of shape (n_pairs, 2), as one."""
+    both = np.vstack([first, second])
+    return both[distinct_pairs(both, MAX_FINGERPRINTS)]
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:

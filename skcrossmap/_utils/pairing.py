@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .rows import unit
+from .rows import centered_directions
 from .types import Array
 from .warnings import warn
 
@@ -34,6 +34,5 @@ def check_same_items(first: Array, second: Array, first_name: str, second_name: 
 
 def _cosines(rows: Array, name: str) -> Array:
     """The cosine of every two rows, about their mean."""
-    rows = unit(rows.astype(np.float64), name)
-    rows = unit(rows - rows.mean(axis=0))
+    rows = centered_directions(rows.astype(np.float64), name)
     return (rows @ rows.T)[np.triu_indices(len(rows), 1)]

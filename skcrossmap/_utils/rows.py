@@ -1,4 +1,4 @@
-"""Row-wise array helpers that stay right from 1e-30 to 1e30 and never copy a whole space."""
+"""Row-wise array helpers that stay right from 1e-30 to 1e30, and make no needless copy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from .parallel import blocks, thread_map
 from .types import Array
-from .validation import require_finite
+from .validation import require_finite, zero_rows
 
 _BLOCK_ENTRIES = 2**19  # 2 MB of float32, which fits in a core's cache.
 _MIN_BLOCK_ROWS = 1024  # Enough for a matrix product to run at full speed.
@@ -79,3 +79,22 @@ def normalize_in_place(rows: Array) -> Array:
 
     thread_map(scale, row_blocks(rows))
     return rows
+
+
+def centered_directions(rows: Array, name: str = "The input") -> Array:
+    """Each unit row's direction from the mean of all, so that a shared offset is no likeness."""
+    directions = unit(rows, name)
+    return unit(directions - directions.mean(axis=0))
+
+
+def without_zero_rows(vectors: Array) -> Array:
+    """The rows that hold a vector. They are copied only if there are others."""
+    missing = zero_rows(vectors)
+    return vectors[~missing] if missing.any() else vectors
+
+
+def read_only(vectors: Array) -> Array:
+    """A view that makes a step such as ``StandardScaler(copy=False)`` work on a copy."""
+    view = vectors.view()
+    view.flags.writeable = False
+    return view

@@ -5,13 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._utils.hashing import fingerprints, pair_keys
+from .._utils.hashing import MAX_FINGERPRINTS, fingerprints, pair_keys
 from .._utils.types import Array
 from .._utils.validation import zero_rows
 from .._utils.warnings import warn
-
-# A fitted mapper remembers this many pairs, in 1.6 MB. Few dictionaries are larger.
-MAX_FINGERPRINTS = 100_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ from typing import Any
 from .._dictionary import Dictionary
 from .._utils.text import counted, quoted
 from .._utils.warnings import warn
-from ..exceptions import FileFormatError
-from ._atomic import PathLike
+from ._atomic import PathLike, cannot_write
 from ._spreadsheets import unescape_formula, write_spreadsheet
 from ._streams import refusal
 from ._word_lists import (
     BLANKS,
     Line,
+    Row,
     find_separator,
     read_lines,
     refuse_broken_cells,
@@ -25,8 +25,6 @@ from ._word_lists import (
 
 MAX_WORD = 490  # Characters, so that two quoted words and a score fit on a line.
 _MAX_HEADER_LINE = 10  # Leaves room for a title, yet keeps a pair from passing for the header.
-
-_Row = tuple[int, str, list[str]]  # the number of a line, its text and its fields
 
 _UNSAVABLE = re.compile("[\0\t\r\n\ud800-\udfff]")
 _SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
@@ -44,9 +42,9 @@ def _is_comment(fields: list[str], separator: str, at_top: bool) -> bool:
     return not is_pair or (at_top and not fields[0].strip("#"))
 
 
-def _split_rows(lines: list[Line], separator: str) -> list[_Row]:
+def _split_rows(lines: list[Line], separator: str) -> list[Row]:
     """The fields of the lines that are neither comments nor rows of empty cells."""
-    rows: list[_Row] = []
+    rows: list[Row] = []
     for number, text in lines:
         fields = split_fields(text, separator)
         if text.startswith("#") and _is_comment(fields, separator, at_top=not rows):
@@ -56,7 +54,7 @@ def _split_rows(lines: list[Line], separator: str) -> list[_Row]:
     return rows
 
 
-def _find_fault(row: _Row, separator: str, all_scored: bool, is_first: bool) -> str | None:
+def _find_fault(row: Row, separator: str, all_scored: bool, is_first: bool) -> str | None:
     """What keeps a line that has not two fields from being read, or None if nothing does."""
     _, text, fields = row
     if len(fields) == 1:
@@ -72,7 +70,7 @@ def _find_fault(row: _Row, separator: str, all_scored: bool, is_first: bool) -> 
     return None
 
 
-def _check_two_columns(path: PathLike, rows: list[_Row], separator: str, header: bool) -> None:
+def _check_two_columns(path: PathLike, rows: list[Row], separator: str, header: bool) -> None:
     """Refuse the first line that cannot be read without a guess."""
     all_scored = all(len(fields) == 3 for _, _, fields in rows[1:])
     for position, row in enumerate(rows):
@@ -111,8 +109,8 @@ def _check_columns(columns: Any) -> None:
 
 
 def _find_columns(
-    path: PathLike, rows: list[_Row], columns: Sequence[int | str]
-) -> tuple[list[int], list[_Row]]:
+    path: PathLike, rows: list[Row], columns: Sequence[int | str]
+) -> tuple[list[int], list[Row]]:
     """The positions of the columns among a line's fields, and the rows that hold the pairs.
 
     If a column is given by name, the header is the first line that has the names.
@@ -134,9 +132,7 @@ def _find_columns(
     raise refusal(path, f"{cause} The file starts with {quoted(text)}. {_CHOOSE_COLUMNS}", number)
 
 
-def _take_pairs(
-    path: PathLike, rows: list[_Row], source: int, target: int
-) -> list[tuple[str, str]]:
+def _take_pairs(path: PathLike, rows: list[Row], source: int, target: int) -> list[tuple[str, str]]:
     """The words at two positions of each line, less the lines where either is missing."""
     pairs, incomplete = [], []
     last = max(source, target)
@@ -266,10 +262,8 @@ def save_dictionary(
     rows: list[tuple[Any, ...]] = list(dictionary)
     for word in dict.fromkeys(chain.from_iterable(rows)):
         if not can_be_saved(word):
-            raise FileFormatError(
-                f"Cannot write {path}: a dictionary file cannot hold the word {quoted(word)}. "
-                "Leave its pair out."
-            )
+            cause = f"a dictionary file cannot hold the word {quoted(word)}"
+            raise cannot_write(path, f"{cause}. Leave its pair out.")
     if scores is not None:
         scores = list(scores)
         if len(scores) != len(rows):

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import dropwhile
-from math import isfinite
 
 from .._utils.text import counted, quoted
 from .._utils.warnings import warn
 from ._atomic import PathLike
 from ._streams import refusal
-from ._word_lists import find_separator, read_lines, split_fields, take_declared_separator
+from ._word_lists import as_number, read_rows
 
 _TREC_FIELDS = 4  # query, an unused field, document, grade
 
@@ -23,10 +22,7 @@ def load_relevance(
     """
     query_rows = {str(id_): row for row, id_ in enumerate(query_ids)}
     document_rows = {str(id_): row for row, id_ in enumerate(document_ids)}
-    separator, lines = take_declared_separator(read_lines(path, encoding))
-    separator = separator or find_separator(lines)
-    rows = [(number, text, split_fields(text, separator)) for number, text in lines]
-    rows = [row for row in rows if row[2] and not row[1].startswith("# ")]
+    rows = read_rows(path, encoding)
 
     def is_heading(fields: list[str]) -> bool:
         return len(fields) < 2 or not any(
@@ -39,7 +35,7 @@ def load_relevance(
             del fields[1]
         if len(fields) == 2:
             fields.append("1")
-        if len(fields) != 3 or (grade := _as_grade(fields[2])) is None:
+        if len(fields) != 3 or (grade := as_number(fields[2])) is None:
             cause = f"{quoted(text)} is not a query, a document and perhaps a grade."
             raise refusal(path, cause, number)
         if fields[0] in query_rows and fields[1] in document_rows:
@@ -60,11 +56,3 @@ def load_relevance(
             f"vector, starting at line {number} ({quoted(text)}). {naming}"
         )
     return labels
-
-
-def _as_grade(text: str) -> float | None:
-    try:
-        grade = float(text)
-    except ValueError:
-        return None
-    return grade if isfinite(grade) else None

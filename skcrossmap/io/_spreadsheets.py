@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exceptions import FileFormatError
-from ._atomic import PathLike
+from ._atomic import PathLike, cannot_write
 from ._streams import format_suffix, open_output
 
 _FLOATS = float, np.floating
@@ -41,9 +40,10 @@ def unescape_formula(text: str) -> str:
 def check_spreadsheet_path(path: PathLike) -> None:
     """Refuse a path whose suffix names a format that `write_spreadsheet` does not write."""
     if format_suffix(path) not in _SEPARATORS:
-        raise FileFormatError(
-            f"Cannot write {path}: {format_suffix(path)} is not a format for a list of words. "
-            "End the name in .csv for commas, or in .tsv or .txt for tabs."
+        raise cannot_write(
+            path,
+            f"{format_suffix(path)} is not a format for a list of words. "
+            "End the name in .csv for commas, or in .tsv or .txt for tabs.",
         )
 
 

@@ -5,6 +5,7 @@ import io
 import re
 from contextlib import suppress
 from itertools import pairwise
+from math import isfinite
 
 from ._atomic import PathLike
 from ._streams import is_utf8, open_input, refusal, refuse_web_page, wrong_encoding
@@ -13,6 +14,7 @@ MAX_LINE = 1000  # Characters. Far above any pair of phrases, and below a row of
 BLANKS = " \t\xa0\u202f"  # The no-break spaces come with text that was pasted from a web page.
 
 Line = tuple[int, str]  # its number, from 1, and its text
+Row = tuple[int, str, list[str]]  # the same, and its fields
 
 _SEPARATORS = "\t", "|||", ";", ","  # in order of preference
 _SAMPLE_LINES = 1000  # that decide the separator
@@ -99,3 +101,21 @@ def split_fields(text: str, separator: str) -> list[str]:
     while fields and not fields[-1]:
         fields.pop()
     return fields
+
+
+def read_rows(path: PathLike, encoding: str) -> list[Row]:
+    """The number, text and fields of each line that is neither blank nor a comment."""
+    separator, lines = take_declared_separator(read_lines(path, encoding))
+    lines = [(number, text) for number, text in lines if not text.startswith("# ")]
+    separator = separator or find_separator(lines)
+    rows = [(number, text, split_fields(text, separator)) for number, text in lines]
+    return [(number, text, fields) for number, text, fields in rows if fields]
+
+
+def as_number(field: str) -> float | None:
+    """The finite number in a field, which may have a decimal comma, or else None."""
+    try:
+        value = float(field.replace(",", "."))
+    except ValueError:
+        return None
+    return value if isfinite(value) else None

@@ -10,6 +10,7 @@ import numpy as np
 from .._utils.parallel import as_task, thread_imap
 from .._utils.progress import progress
 from .._utils.types import Array
+from .._utils.validation import zero_rows
 from ._atomic import PathLike, cannot_write
 from .formats import Block, check_vector_output
 from .formats._limits import MAX_THREADS, keep_freed_pages
@@ -19,7 +20,7 @@ from .formats._numbers import cast, first_not_finite
 def _transformed(block: Block, transform: Callable[[Array], Any]) -> Array:
     """The block's vectors through ``transform``. Zero rows of absent words stay zero."""
     given = block.vectors
-    is_absent = ~given.any(axis=1)
+    is_absent = zero_rows(given)
     vectors = np.asarray(transform(given))
     if vectors.ndim != 2 or len(vectors) != len(given) or vectors.dtype.kind not in "fiu":
         raise ValueError(

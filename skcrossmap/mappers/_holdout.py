@@ -55,32 +55,26 @@ def sample_rows(space: Array, rng: np.random.Generator, most: int = _MAX_CANDIDA
     return space[np.sort(rng.choice(len(space), most, replace=False))]
 
 
-def choose_strength(
-    ranks_at: Callable[[float], Array],
-    errors: float = 1.0,
-    prefer_all: bool = False,
-    weights: Array | None = None,
-) -> float:
+def sure_gain(gains: Array, weights: Array, n_errors: float) -> float:
+    """The weighted mean of the held-out pairs' gains, less ``n_errors`` standard errors."""
+    shares = weights / weights.sum()
+    mean = shares @ gains
+    return float(mean - n_errors * np.linalg.norm(shares * (gains - mean)))
+
+
+def choose_strength(ranks_at: Callable[[float], Array], weights: Array) -> float:
     """The share of a change, from 0 to 1, to keep. ``ranks_at`` ranks the held-out queries.
 
-    The share wins whose gain in mean reciprocal rank, less ``errors`` standard errors, is largest.
-    ``prefer_all`` keeps the whole change whenever that is clearly a gain. ``weights`` holds one
-    for each query.
+    The whole change is kept if it clearly raises the mean reciprocal rank. Otherwise the share
+    with the largest gain wins, however small: a short trial tends to understate the real run.
     """
     before = 1 / ranks_at(0.0)
-    shares = np.full(len(before), 1 / len(before)) if weights is None else weights / weights.sum()
 
     @cache
-    def measure(strength: float) -> tuple[float, float]:
-        changes = 1 / ranks_at(strength) - before
-        gain = shares @ changes
-        return float(gain), float(np.linalg.norm(shares * (changes - gain)))
+    def gains_at(strength: float) -> Array:
+        return 1 / ranks_at(strength) - before
 
-    def sure_gain(strength: float, n_errors: float) -> float:
-        gain, standard_error = measure(strength)
-        return gain - n_errors * standard_error
-
-    if prefer_all and sure_gain(1.0, _CLEAR_GAIN) > 0:
+    if sure_gain(gains_at(1.0), weights, _CLEAR_GAIN) > 0:
         return 1.0
-    gains = {0.0: 0.0} | {strength: sure_gain(strength, errors) for strength in _STRENGTHS}
-    return max(gains, key=gains.__getitem__)
+    means = {0.0: 0.0} | {share: sure_gain(gains_at(share), weights, 0) for share in _STRENGTHS}
+    return max(means, key=means.__getitem__)

@@ -10,11 +10,14 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaincinv
 
-from .._utils.hashing import pair_keys
+from .._utils.hashing import MAX_FINGERPRINTS, distinct_pairs, merge_fingerprints, pair_keys
 from .._utils.rows import map_rows, row_dots
 from .._utils.types import Array
 from ..base import Pairs
-from ..base._pairs import MAX_FINGERPRINTS
+
+# Where rows are compared whole, centred vectors with a larger cosine are near copies. Not tuned:
+# random pairs are near 0, and 1 to 6% of SciFact's abstracts have any neighbour so close.
+NEAR_COPY_COSINE = 0.8
 
 # Projections in a sketch. With 16, chance alone rarely puts two of 1,000 rows within _NEAR.
 SKETCH_WIDTH = 16
@@ -30,6 +33,8 @@ _NEGLIGIBLE = 0.05
 _SKETCHES_PER_DIMENSION = 3
 _MAX_SURPLUS = 1024
 _MIN_SKETCHES = 512
+# Whitening in as many directions as there are rows would spread all the rows equally apart.
+_ROWS_PER_WHITE_DIRECTION = 4
 
 
 @dataclass(frozen=True)
@@ -55,14 +60,12 @@ class PairCensus:
         return cls(pairs.distinct_fingerprints(), *sketches, most)
 
     def __add__(self, other: "PairCensus") -> "PairCensus":
-        both = np.vstack([self.fingerprints, other.fingerprints])
         sketched = np.vstack(
             [one.fingerprints[: len(one.source_sketches)] for one in (self, other)]
         )
-        sample = _first_distinct(sketched, self.max_sketches)
-        fingerprints = both[_first_distinct(both, MAX_FINGERPRINTS)]
+        sample = distinct_pairs(sketched, self.max_sketches)
         return PairCensus(
-            fingerprints,
+            merge_fingerprints(self.fingerprints, other.fingerprints),
             np.vstack([self.source_sketches, other.source_sketches])[sample],
             np.vstack([self.target_sketches, other.target_sketches])[sample],
             self.max_sketches,
@@ -99,17 +102,17 @@ def merge_repeats(pairs: Pairs) -> Pairs:
 
     A fit on the result cannot tell a weight of two from a pair that was written twice.
     """
-    first, weights = distinct_with_weights(pairs)
+    first, weights = distinct_with_weights(pairs, pairs.weights)
     # Unlike the order of the hashes, that of the first columns survives a change of units.
     order = np.lexsort((pairs.y[first, 0], pairs.X[first, 0]))
     return replace(pairs.take(first[order]), weights=weights[order])
 
 
-def distinct_with_weights(pairs: Pairs) -> tuple[Array, Array]:
+def distinct_with_weights(pairs: Pairs, weights: Array | None) -> tuple[Array, Array]:
     """The position of one copy of each pair, and its copies' total weight, in order of hash."""
     keys = pair_keys(pairs.source_fingerprints, pairs.target_fingerprints)
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
-    return first, np.bincount(copy_of, pairs.weights).astype(np.float64)
+    return first, np.bincount(copy_of, weights).astype(np.float64)
 
 
 def sketch(rows: Array) -> Array:
@@ -135,8 +138,8 @@ def near_copies(white: Array) -> Array:
 
 def whiten(sketches: Array) -> Array:
     """Sketches with unit variance in every direction, so that one large feature hides no other."""
-    # Whitening in as many directions as there are rows would spread all the rows equally apart.
-    centered = (sketches - sketches.mean(axis=0))[:, : max(len(sketches) // 4, 1)]
+    n_directions = max(len(sketches) // _ROWS_PER_WHITE_DIRECTION, 1)
+    centered = (sketches - sketches.mean(axis=0))[:, :n_directions]
     variances, axes = np.linalg.eigh(centered.T @ centered / len(centered))
     real = variances > variances[-1] * np.finfo(np.float32).eps ** 2
     if not real.any():
@@ -150,7 +153,3 @@ def near_limit(width: int, n_others: int) -> float:
     # Half the squared distance between two unrelated white rows follows a chi-squared law.
     by_chance = 2 * gammaincinv(width / 2, _FALSE_ALARMS / n_others)
     return float(np.sqrt(2 * min(_NEAR * width, by_chance)))
-
-
-def _first_distinct(fingerprints: Array, most: int) -> Array:
-    return np.unique(pair_keys(*fingerprints.T), return_index=True)[1][:most]

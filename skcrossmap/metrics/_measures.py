@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from .._utils.inputs import as_rows
+from .._utils.rows import without_zero_rows
 from .._utils.types import Array
 from .._utils.validation import check_number, zero_rows
 from ..search import Index
 from ._ranks import Pool, Ranks, keep_pairs, precision, weighted_mean
-from ._retrieval import without_zero_rows
 
 
 def _paired(queries: Any, targets: Any, sample_weight: Any) -> tuple[Any, ...]:

@@ -23,11 +23,16 @@ class Ranks(NamedTuple):
     query: Array
 
 
+def query_weights(query: Array, row_weights: Array) -> Array:
+    """The weight of each query: the mean of its rows' weights."""
+    return np.bincount(query, row_weights) / np.bincount(query)
+
+
 def weighted_mean(values: Array, query: Array, sample_weight: Any) -> float:
-    """The mean of one value for each query. A query weighs the mean of its rows' weights."""
+    """The mean of one value for each query, by `query_weights`."""
     if sample_weight is None:
         return float(np.mean(values))
-    weights = np.bincount(query, check_weights(sample_weight, len(query))) / np.bincount(query)
+    weights = query_weights(query, check_weights(sample_weight, len(query)))
     return float(np.average(values, weights=weights))
 
 

@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 
 from .._utils.parameters import check_parameters, number, one_of, whole_number
-from .._utils.rows import float_type, inverse_lengths, normalize_in_place, unit
+from .._utils.rows import (
+    float_type,
+    inverse_lengths,
+    normalize_in_place,
+    read_only,
+    unit,
+    without_zero_rows,
+)
 from .._utils.types import Array
-from .._utils.validation import zero_rows
 from ..search import CSLS, Index, InvertedSoftmax
 
 RETRIEVALS = ("csls", "nn", "inverted_softmax")
@@ -57,19 +63,6 @@ def mapped_index(function: VectorMap, vectors: Array, device: Any = None) -> Ind
     if _is_new(mapped, vectors):
         return Index(normalize_in_place(mapped), device, assume_unit=True)
     return Index(mapped, device)
-
-
-def without_zero_rows(vectors: Array) -> Array:
-    """The rows that hold a vector. They are copied only if there are others."""
-    missing = zero_rows(vectors)
-    return vectors[~missing] if missing.any() else vectors
-
-
-def read_only(vectors: Array) -> Array:
-    """A view that makes a step such as ``StandardScaler(copy=False)`` work on a copy."""
-    view = vectors.view()
-    view.flags.writeable = False
-    return view
 
 
 def _mapped_to_unit_length(function: VectorMap, vectors: Array) -> Array:

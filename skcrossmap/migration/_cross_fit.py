@@ -14,11 +14,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._unwrap import MapperView, as_mapper, clone_seeded
 from .._utils.hashing import distinct_rows
-from .._utils.rows import unit
+from .._utils.rows import centered_directions
 from .._utils.types import Array
 from .._utils.warnings import silenced
 from ..mappers import IndexMapper
-from ..mappers.index._held_out import NEAR_COPY_COSINE
+from ..mappers._repeats import NEAR_COPY_COSINE
 from ..search import Index
 
 
@@ -129,8 +129,7 @@ def _query_folds(
     halves = _halves(queries, rng)
     if not len(halves[1]):
         return [(np.arange(0), halves[0])]
-    directions = unit(queries)
-    centered = directions - directions.mean(axis=0)
+    centered = centered_directions(queries)
     folds = []
     for fit, scored in permutations(halves):
         closest = Index(centered[scored]).search(centered[fit])[1][:, 0]

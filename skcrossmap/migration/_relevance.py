@@ -41,13 +41,13 @@ class Labels:
         return self._gains[np.arange(len(ranking))[:, None], ranking].toarray()
 
 
-def mean_interval(values: Array, low: float = 0.0, high: float = 1.0) -> tuple[float, float]:
-    """Student's 95% interval for the mean of one value a query, cut to the values' own range."""
+def mean_interval(values: Array, low: float = 0.0) -> tuple[float, float]:
+    """Student's 95% interval for the mean of one value a query, cut to run from ``low`` to 1."""
     if len(values) < 2:
-        return low, high
+        return low, 1.0
     error = values.std(ddof=1) / np.sqrt(len(values))
     margin = stats.t.ppf((1 + _CONFIDENCE) / 2, len(values) - 1) * error
-    return float(max(values.mean() - margin, low)), float(min(values.mean() + margin, high))
+    return float(max(values.mean() - margin, low)), float(min(values.mean() + margin, 1.0))
 
 
 def _columns(relevant: Any, n_queries: int, n_documents: int) -> tuple[Array, Array, Array]:

@@ -12,6 +12,7 @@ from ..linearity import LinearityReport
 from ._drawing import AS_TYPED, axes_or_new, label_points, printable
 
 _MOST_NUMBERED_ANCHORS = 12
+_DARK_FROM = 0.6  # From this far up the colour scale, white numbers read better than black.
 _MATRIX_TITLES = {
     "accuracy": "Precision@{k} of each map, in percent",
     "map_similarity": "Similarity between the maps",
@@ -127,7 +128,7 @@ def plot_anchor_matrix(
     image = ax.imshow(values, cmap="Blues", vmin=bottom, vmax=top)
     if len(values) <= _MOST_NUMBERED_ANCHORS:
         for (row, column), value in np.ndenumerate(values):
-            ink = "white" if value > bottom + 0.6 * (top - bottom) else "black"
+            ink = "white" if value > bottom + _DARK_FROM * (top - bottom) else "black"
             ax.text(column, row, f"{value:z.{digits}f}", ha="center", va="center", size=8, c=ink)
     else:
         ax.figure.colorbar(image, ax=ax, shrink=0.8)

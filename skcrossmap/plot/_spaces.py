@@ -11,9 +11,8 @@ from sklearn.decomposition import PCA
 from .._dictionary import Dictionary
 from .._embeddings import Embeddings
 from .._unwrap import as_mapper
-from .._utils.rows import unit
+from .._utils.rows import unit, without_zero_rows
 from .._utils.types import Array
-from ..metrics._retrieval import without_zero_rows
 from ._drawing import add_legend, axes_or_new, label_points
 
 _BACKGROUND_WORDS = 2000  # Enough to show the outline of a space, and few enough for a small SVG.

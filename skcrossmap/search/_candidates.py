@@ -22,6 +22,8 @@ from .._utils.types import Array
 
 METRICS = ("cosine", "dot", "euclidean")
 
+EXTRA_ROUNDINGS = 8  # A score rounds once for each dimension, and at most this often besides.
+
 _GATHERED_NUMBERS = 2**17  # Read at a time to score pairs, so that they stay in a core's cache.
 _PARTS_WORTH_THREADS = 32  # about a millisecond
 _COPIES_WORTH_FINDING = 20  # Scoring fewer for each query costs less than finding them.
@@ -151,7 +153,7 @@ class Candidates:
         size = queries.lengths * self.longest
         if self.metric == "euclidean":
             size = (queries.lengths + self.longest) ** 2
-        return (self.n_features + 8) * (limits.eps * size + limits.tiny)
+        return (self.n_features + EXTRA_ROUNDINGS) * (limits.eps * size + limits.tiny)
 
     def exact_scores(self, queries: Array, rows: Array, columns: Array) -> Array:
         """The scores of ``queries[rows]`` with the candidates ``columns``.

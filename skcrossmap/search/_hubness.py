@@ -148,33 +148,6 @@ class CSLS(_HubCorrection):
         (indices, scores), cosines = self._search.search(queries, k, self.n_neighbors)
         return indices, 2 * scores - cosines.mean(axis=1, keepdims=True)
 
-    def query_penalties(self, queries: object) -> Array:
-        """Compute ``r(x)``, each query's mean cosine to its nearest targets.
-
-        Parameters
-        ----------
-        queries : array-like of shape (n_queries, n_features) or Embeddings
-
-        Returns
-        -------
-        penalties : ndarray of shape (n_queries,)
-        """
-        return self.target_index.search(queries, self.n_neighbors)[1].mean(axis=1)
-
-    def target_penalties(self, indices: Array) -> Array:
-        """Compute ``r(z)``, the mean cosine of chosen targets to their nearest sources.
-
-        Parameters
-        ----------
-        indices : array-like of int
-            Rows of the targets, in any shape.
-
-        Returns
-        -------
-        penalties : ndarray in the shape of ``indices``
-        """
-        return 2 * self._search.penalties(np.asarray(indices))
-
     def match_both_ways(self) -> tuple[Hits, Hits]:
         """Rank the ``n_neighbors`` nearest targets of every source by CSLS, and the reverse.
 

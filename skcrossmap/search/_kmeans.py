@@ -14,9 +14,7 @@ _N_STEPS = 12
 _INERTIA = 1e-3  # A centre counts as this share of a row, so that one without rows stays put.
 
 
-def spherical_kmeans(
-    rows: Array, n_clusters: int, rng: np.random.Generator, n_steps: int = _N_STEPS
-) -> Array:
+def spherical_kmeans(rows: Array, n_clusters: int, rng: np.random.Generator) -> Array:
     """At most ``n_clusters`` unit centres in float32, from a k-means++ start.
 
     The method is that of Dhillon and Modha (2001): each row joins the centre that is nearest by
@@ -29,7 +27,7 @@ def spherical_kmeans(
     n_clusters = min(n_clusters, len(sample))
     start = sample[: _START_ROWS_PER_CLUSTER * n_clusters]
     centers = kmeans_plusplus(start, n_clusters, random_state=draw_seed(rng))[0]
-    return move_centers(sample, centers, n_steps)
+    return move_centers(sample, centers, _N_STEPS)
 
 
 def move_centers(rows: Array, centers: Array, n_steps: int) -> Array:

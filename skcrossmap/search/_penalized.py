@@ -16,7 +16,7 @@ from .._utils.progress import progress
 from .._utils.rows import float_type
 from .._utils.types import Array
 from .._utils.validation import check_number
-from ._candidates import query_rows
+from ._candidates import EXTRA_ROUNDINGS, query_rows
 from ._cells import Cell, make_cells
 from ._index import Index
 from ._kmeans import positions_by_label
@@ -105,14 +105,6 @@ class PenalizedSearch:
         self._check_in(bounds)
         return (indices, scores), cosines
 
-    def penalties(self, indices: Array) -> Array:
-        """The exact penalties of the targets ``indices``."""
-        bounds = self._check_out()
-        wanted = np.unique(indices)
-        self._make_exact(wanted[bounds.levels[wanted] < _EXACT], bounds)
-        self._check_in(bounds)
-        return bounds.values[indices]
-
     def _check_out(self) -> _Bounds:
         with self._lock:
             if self._shared is None:
@@ -154,7 +146,7 @@ class PenalizedSearch:
         """The penalty's bound, less all that rounding in the cosines could have added to it."""
         sources, targets = self._sources.candidates, self._targets.candidates
         eps = max(np.finfo(sources.dtype).eps, np.finfo(targets.dtype).eps)
-        return self._penalty.lower_bound(summaries) - (targets.shape[1] + 8) * eps
+        return self._penalty.lower_bound(summaries) - (targets.shape[1] + EXTRA_ROUNDINGS) * eps
 
     def _count_near_cells(self, which: Array, bounds: _Bounds) -> None:
         n_near = ceil(_NEAR_CELLS_PER_ROOT * len(self._cells) ** 0.5)

@@ -9,20 +9,21 @@ from rapidfuzz.distance import Indel
 
 from .._embeddings import Embeddings
 from .._unwrap import MapperView
+from .._utils.rows import without_zero_rows
 from .._utils.text import fold
 from .._utils.types import Array
 from .._utils.validation import zero_rows
-from ..metrics._retrieval import mapped_index, without_zero_rows
+from ..metrics._retrieval import mapped_index
 from ._lexicon import count_endings, similarities
 
 # On validation splits, candidates by spelling add 1 to 3 points to the share of frequent words
 # whose translation is a candidate. A search of the whole vocabulary by spelling added no more.
 _SEARCH_DEPTH = 200  # Neighbours among which to look for similar spellings.
-_N_BY_SPELLING = 6
+_N_BY_SPELLING = 6  # One of these places is for the word's own spelling.
 
 # Hubs are found among the first source words alone, which costs a tenth of exact CSLS.
 _N_RIVALS = 20_000
-_N_NEIGHBORS = 10  # As in CSLS.
+N_NEIGHBORS = 10  # As in CSLS.
 
 _NO_ROW = -1
 
@@ -111,9 +112,7 @@ class CandidateFinder:
         groups = self.words.target.case_groups[rows]
         repeats_earlier = np.tril(groups[:, :, None] == groups[:, None, :], -1).any(axis=2)
         distinct, position = np.unique(chosen, return_inverse=True)
-        rivals, rival_cosines = self._rivals.search(
-            self._targets.candidates[distinct], _N_NEIGHBORS
-        )
+        rivals, rival_cosines = self._rivals.search(self._targets.candidates[distinct], N_NEIGHBORS)
         return Candidates(
             rows=rows,
             valid=~repeats_earlier,

@@ -15,6 +15,7 @@ _FIRST_RANK = 50  # More frequent words than this count as equally frequent.
 # These two trends were measured once, on random words of a large training dictionary, with
 # rerankers that had seen only frequent words.
 _BAND_PERCENTILE = 90  # A dictionary's band ends at this percentile of its words' ranks.
+_TREND_REACH = 2  # The trend within the band is followed up to this multiple of its last rank.
 # Beyond rank 10,000, more and more words are names, which stay as they are: 1 in 8 at rank 4,000,
 # and 3 in 4 at rank 90,000. This is the gain in logits for each factor of e in the rank.
 _NAMES_BEGIN, _NAME_GAIN = 10_000, 2.0
@@ -106,8 +107,7 @@ def _sorted_inputs(scores: Array, ranks: Array, band_end: float) -> tuple[Array,
     scores = np.maximum(scores, scores[:, :1] - 2 * _MAX_LEAD)
     weights = np.exp(scores - scores[:, :1])
     rest = np.maximum(weights.sum(axis=1, keepdims=True) - weights, np.exp(-_MAX_LEAD))
-    # The trend within the band is followed only a little way beyond it.
-    log_ranks = np.log(np.maximum(np.minimum(ranks, 2 * band_end), _FIRST_RANK))
+    log_ranks = np.log(np.maximum(np.minimum(ranks, _TREND_REACH * band_end), _FIRST_RANK))
     inputs = np.broadcast_arrays(scores, np.log(weights / rest), log_ranks[:, None], 1.0)
     return order, np.stack(inputs, axis=2)
 

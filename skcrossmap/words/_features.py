@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 from scipy.special import softmax
 
 from .._utils.types import Array
-from ._candidates import Candidates, Vocabularies
+from ._candidates import N_NEIGHBORS, Candidates, Vocabularies
 from ._lexicon import Lexicon, lengths, similarities
 
 VERSION = 1
@@ -17,7 +17,6 @@ N_FEATURES = 40
 
 _SHARPNESS = 20  # Turns CSLS into logits: a lead of 0.05 makes a candidate e times as likely.
 _N_LEADERS = 5  # The best candidates by CSLS, whose spelling suggests the stem of the translation.
-_N_NEAREST = 10  # As in CSLS.
 _RANK_OFFSET = 50  # Added before the logarithm, so that the very first words do not stand apart.
 
 # Beyond these, more is no more evidence, and a rare extreme would throw the network.
@@ -58,9 +57,8 @@ def describe(rows: Array, candidates: Candidates, words: Vocabularies, lexicon: 
 def _geometry(candidates: Candidates, rival_cosines: Array) -> tuple[list[Array], Array]:
     """The features of the map, and each candidate's share of its word's belief by CSLS."""
     cosines, valid = candidates.cosines, candidates.valid
-    strongest_rivals = np.sort(rival_cosines, axis=2)[
-        ..., 1 - _N_NEAREST :
-    ]  # One may be the query.
+    # One place is left out, because the query itself may have held it.
+    strongest_rivals = np.sort(rival_cosines, axis=2)[..., -(N_NEIGHBORS - 1) :]
     csls = _csls(cosines, strongest_rivals)
     shares = softmax(np.where(valid, _SHARPNESS * csls, -np.inf), axis=1)
     n_closer_candidates = np.sum(
@@ -90,7 +88,7 @@ def _frequency(
     target_ranks = np.log(candidates.rows + _RANK_OFFSET)
     versus_word = target_ranks - np.log(rows + _RANK_OFFSET)[:, None]
     versus_others = target_ranks - np.sum(shares * target_ranks, axis=1, keepdims=True)
-    more_frequent = candidates.rows[:, None, :_N_NEAREST] < candidates.rows[..., None]
+    more_frequent = candidates.rows[:, None, :N_NEIGHBORS] < candidates.rows[..., None]
 
     # A candidate that is commoner in the source vocabulary is likely a stray source word.
     distinct, position = np.unique(candidates.rows, return_inverse=True)
@@ -139,7 +137,7 @@ def _spelling(
 
 
 def _csls(cosines: Array, rival_cosines: Array) -> Array:
-    own_neighborhood = cosines[:, :_N_NEAREST].mean(axis=1, keepdims=True)
+    own_neighborhood = cosines[:, :N_NEIGHBORS].mean(axis=1, keepdims=True)
     return 2 * cosines - own_neighborhood - rival_cosines.mean(axis=2)
 
 

@@ -26,7 +26,7 @@ class GlossaryEntry(NamedTuple):
     confidence : float or None
         The probability that the translation is right. None without a `Reranker`.
     runner_up : str
-        The second choice.
+        The second choice. Empty if the target has only one word.
     in_dictionary : bool or None
         Whether this pair was in the training dictionary. None if the mapper keeps no record.
     """
@@ -116,7 +116,8 @@ def build_glossary(
         for position, answers, score, is_known in results:
             if not has_confidence or score >= min_confidence:
                 best, *others = (retriever.target.words[row] for row in answers)
-                confidence, runner_up = score if has_confidence else None, "".join(others)
+                confidence = score if has_confidence else None
+                runner_up = others[0] if others else ""
                 word = words[position]
                 entries[word] = GlossaryEntry(word, best, confidence, runner_up, is_known)
     return Glossary(list(entries.values()), [word for word in words if word not in entries])

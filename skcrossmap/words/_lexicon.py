@@ -17,7 +17,7 @@ from ._respelling import Context, Pairs, respell
 
 # Endings show inflection and part of speech (-ed goes with -te), and beginnings show prefixes and
 # stems. Pairing affixes of unequal lengths added next to nothing on validation splits.
-_AFFIXES = (*(slice(-length, None) for length in (1, 2, 3)), *map(slice, (2, 3, 4)))
+_AFFIXES = (slice(-1, None), slice(-2, None), slice(-3, None), slice(2), slice(3), slice(4))
 _ENDINGS = (slice(-2, None), slice(-3, None))
 _N_COUNTED_WORDS = 30_000  # Of the target vocabulary, to tell how common an ending is.
 _SMOOTHING = 0.5  # Added to counts, so that an unseen pair of affixes is no evidence.

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
+from .._utils.adam import Adam
 from .._utils.types import Array
-from ..mappers.max_margin._optimizer import Adam
 
 # On validation splits of four dictionaries, halving or doubling the units or the steps, or a decay
 # from 0.1 to 1.5, moved precision by under half a point. The batch and the rate are first guesses.

@@ -157,11 +157,9 @@ class Reranker(BaseEstimator):
     def __getattr__(self, name: str) -> Any:
         if "mapper_" not in vars(self) or name.startswith(_NOT_PASSED_ON):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        view = as_mapper(self.mapper_)  # It gives a plain regressor the methods that it lacks.
-        if name in ("transform", "transform_target") and not hasattr(
-            self.mapper_, "transform_target"
-        ):
-            return getattr(view, name)
+        is_regressor = not hasattr(self.mapper_, "transform_target")
+        if is_regressor and name in ("transform", "transform_target"):
+            return getattr(as_mapper(self.mapper_), name)
         return getattr(self.mapper_, name)
 
     def _fit_mapper(self, pairs: Array, words: Vocabularies, rng: np.random.Generator) -> Any:

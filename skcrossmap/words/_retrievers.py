@@ -11,12 +11,14 @@ from sklearn.base import BaseEstimator
 from .._embeddings import Embeddings
 from .._sides import check_sides, warn_if_not_aligned
 from .._unwrap import MapperView
+from .._utils.rows import without_zero_rows
 from .._utils.types import Array
 from .._utils.validation import zero_rows
-from ..metrics._retrieval import RetrievalRule, without_zero_rows
+from ..metrics._retrieval import RetrievalRule
 from ._ranking import RankingModel, RerankingRetriever
 
 _N_PROBES = 4  # Rows a side by which a change of the map is noticed. A refit moves them all.
+_ROUNDING = 1e-6  # The share of the largest entry by which a probe may move in float32 by itself.
 
 
 class _NoMap:
@@ -170,4 +172,4 @@ def _spread_rows(space: Embeddings) -> Array:
 
 def _equal_but_for_rounding(a: Array, b: Array) -> bool:
     """A forest, for one, sums its trees in whatever order its threads finish."""
-    return a.shape == b.shape and np.abs(a - b).max() <= 1e-6 * np.abs(b).max()
+    return a.shape == b.shape and np.abs(a - b).max() <= _ROUNDING * np.abs(b).max()

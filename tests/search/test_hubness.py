@@ -114,15 +114,6 @@ def test_eight_threads_get_the_answers_of_one(rule):
     assert_array_equal(pickle.loads(pickle.dumps(shared)).search(batches[0], 3)[0], indices[:20])
 
 
-def test_csls_is_twice_the_cosine_less_its_two_penalties():
-    sources, targets = clouds(8500, 700)
-    search, queries = CSLS(sources, targets), sources[:30]
-    chosen = np.random.default_rng(0).integers(700, size=(30, 4))
-    parts = 2 * search.target_index.score_pairs(queries, chosen) - search.target_penalties(chosen)
-    expected = np.take_along_axis(brute_force("csls", queries, sources, targets), chosen, 1)
-    assert_allclose(parts - search.query_penalties(queries)[:, None], expected, atol=1e-9)
-
-
 def test_matching_ranks_the_nearest_by_their_exact_csls():
     sources, targets = clouds(300, 500)
     plain, csls = cosines(sources, targets), brute_force("csls", sources, sources, targets)

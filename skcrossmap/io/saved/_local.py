@@ -3,12 +3,10 @@
 from ...base import BaseMapper
 from ...mappers import LinearMapper, LocallyLinearMapper
 from ...mappers.local._corrections import Corrections
-from ...mappers.local._neighborhoods import Neighborhoods
+from ...mappers.local._neighborhoods import NO_REACH, Neighborhoods
 from ._linear import read_normalizer, way_back_from_format_1, write_normalizer
 from ._mapper import mapper_from_format_1, read_mapper, write_mapper
 from ._schema import Fields, Record, Schema
-
-_NO_MAP = 2  # In format 1, the reach of a neighbourhood without a map.
 
 
 def _write(mapper: LocallyLinearMapper) -> Record:
@@ -96,7 +94,7 @@ def _from_format_1(parameters: Record, state: Fields) -> tuple[Record, Record]:
         shape = len(reach), base.n_features_in_
         source = Corrections.zeros(*shape, base.n_components_, matrices.dtype, rank=0)
         prediction = Corrections.zeros(*shape, base.n_target_features_, matrices.dtype, rank=0)
-    has_map = reach < _NO_MAP
+    has_map = reach < NO_REACH
     neighborhoods = Neighborhoods(
         state.get("anchors_"),
         reach,

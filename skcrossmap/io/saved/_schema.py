@@ -52,9 +52,9 @@ class Fields:
             raise ValueError(f"the field {name} holds NaN or infinity")
         return array
 
-    def optional_array(self, name: str, *shape: int | None, kinds: str = "f") -> Any:
+    def optional_array(self, name: str, *shape: int | None) -> Any:
         """Like `array`, or None if the field is null. It must be there either way."""
-        return None if self.get(name) is None else self.array(name, *shape, kinds=kinds)
+        return None if self.get(name) is None else self.array(name, *shape)
 
     def group(self, name: str) -> "Fields":
         """The fields of a field that is itself a dict."""

@@ -12,10 +12,7 @@ from scipy.linalg import lu_factor, lu_solve
 
 from ..._utils.rows import row_dots, unit
 from ..._utils.types import Array
-
-# Centred vectors with a larger cosine are near copies. Not tuned: random pairs are near 0, and
-# only 1 to 6% of SciFact's abstracts, depending on the model, have any neighbour so close.
-NEAR_COPY_COSINE = 0.8
+from .._repeats import NEAR_COPY_COSINE
 
 # Every held-out row has many coordinates, so this many rows fix R² to about 0.02.
 _MAX_PROBES = 200

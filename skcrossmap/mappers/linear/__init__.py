@@ -9,6 +9,7 @@ from ._solvers import (
     canonical_maps,
     damped_inverse,
     multi_step_maps,
+    regularized_axes,
     solve_procrustes,
     solve_ridge,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "gather_moments",
     "multi_step_maps",
     "raw_moments",
+    "regularized_axes",
     "solve_procrustes",
     "solve_ridge",
 ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils.parallel import thread_map
 from ..._utils.types import Array
-from ._moments import Moments
+from ._moments import Moments, SideMoments
 
 # The ridge penalties tried: a grid that runs well past both ends of the eigenvalues.
 _PENALTY_RANGE = (1e-6, 1e2)
@@ -116,6 +116,12 @@ def auto_regularization(width: int, n_pairs: float) -> float:
     return max(width / n_pairs - 1 / _AMPLE_PAIRS_PER_DIMENSION, 0)
 
 
+def regularized_axes(side: SideMoments, alpha: float, centered: bool) -> tuple[Array, Array]:
+    """A side's principal axes and deviations, with ``alpha`` times the mean variance added."""
+    values, vectors = side.spectrum(centered)
+    return vectors, np.sqrt((values + alpha * values.sum() / len(side.mean)) / side.weight)
+
+
 def canonical_maps(
     moments: Moments,
     n_pairs: float,
@@ -138,12 +144,9 @@ def canonical_maps(
     if alpha is None:
         alpha = auto_regularization(max(widths), n_pairs)
 
-    bases, deviations = [], []
-    spectra = thread_map(lambda side: side.spectrum(centered), sides)
-    for (values, vectors), width in zip(spectra, widths, strict=True):
-        variances = (values + alpha * values.sum() / width) / moments.weight
-        bases.append(vectors)
-        deviations.append(np.sqrt(variances)[:, np.newaxis])
+    axes = thread_map(lambda side: regularized_axes(side, alpha, centered), sides)
+    bases = [basis for basis, _ in axes]
+    deviations = [deviation[:, np.newaxis] for _, deviation in axes]
     white_cross = bases[0].T @ moments.cross(centered) @ bases[1]
     white_cross /= moments.weight * deviations[0]
     white_cross /= deviations[1].T

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.hashing import pair_keys
 from ..._utils.parallel import blocks
 from ..._utils.rows import unit
 from ..._utils.types import Array
+from ...metrics._ranks import query_weights
 from ...search import Index
+from .._repeats import distinct_with_weights
 from ..max_margin._negatives import Candidates
 from ._neighborhoods import Blend, Members
 from ._problem import Problem
@@ -31,15 +32,12 @@ class Queries(NamedTuple):
     @classmethod
     def of(cls, problem: Problem) -> "Queries":
         """Group the pairs."""
-        sources, targets = problem.pairs.source_fingerprints, problem.pairs.target_fingerprints
+        sources = problem.pairs.source_fingerprints
         _, rows, query = np.unique(sources, return_index=True, return_inverse=True)
         order = np.lexsort((rows, problem.blend.anchors[rows, 0]))
         rows, query = rows[order], np.argsort(order)[query]
-        _, pairs, copy_of = np.unique(
-            pair_keys(sources, targets), return_index=True, return_inverse=True
-        )
-        pair_weights = np.bincount(copy_of, problem.weights)
-        weights = np.bincount(query[pairs], pair_weights) / np.bincount(query[pairs])
+        pairs, pair_weights = distinct_with_weights(problem.pairs, problem.weights)
+        weights = query_weights(query[pairs], pair_weights)
         return cls(rows, weights, pairs, query[pairs], pair_weights)
 
 

@@ -17,6 +17,7 @@ MIN_PAIRS = 5
 # A pair trains the maps of the anchors on which it has this weight. Smaller weights would cost as
 # much time, and hardly change a map.
 _MIN_WEIGHT = 0.1
+NO_REACH = 2.0  # No cosine reaches it, so it can stand for a neighbourhood without a map.
 _COSINE_ROUNDING = 1e-6  # A row on the edge of a neighbourhood is inside it.
 
 
@@ -86,8 +87,8 @@ def divide(
     anchors: Array,
     n_blend: int,
     temperature: float,
-    threshold: float | None = None,
-    size: int | None = None,
+    threshold: float | None,
+    size: int | None,
 ) -> tuple[Neighborhoods, dict[int, Members]]:
     """The neighbourhoods of the training ``rows``, and the members of those that get a map.
 

@@ -62,13 +62,6 @@ class Problem:
         return Corrections.zeros(*shape, dtype, rank=rank, normalized_input=normalized_input)
 
 
-def sure_gain(gains: Array, weights: Array, n_errors: float) -> float:
-    """The weighted mean of the held-out pairs' gains, less ``n_errors`` standard errors."""
-    shares = weights / weights.sum()
-    mean = shares @ gains
-    return float(mean - n_errors * np.linalg.norm(shares * (gains - mean)))
-
-
 def spread(rows: Array, weights: Array | None = None) -> float:
     """The root mean square distance of a row from the mean row, or 1 if all rows are equal."""
     shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()

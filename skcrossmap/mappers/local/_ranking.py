@@ -14,10 +14,10 @@ from ..._utils.progress import progress
 from ..._utils.random import draw_seed
 from ..._utils.types import Array
 from ...search import Index
-from .._holdout import hold_out
+from .._holdout import hold_out, sure_gain
 from ._batches import Batch, Queries, index_targets, make_batches, members_among
 from ._corrections import Corrections
-from ._problem import Problem, sure_gain
+from ._problem import Problem
 from ._ridge import LocalRidge
 from ._shortlists import Shortlists, descent_directions, find_shortlists
 
@@ -33,9 +33,10 @@ _TRIAL_ROUNDS = 2
 _HELD_OUT_SHARE = 0.2
 _MAX_HELD_OUT = 4000
 # The global map has seen those words, so they show under half of the true gain in precision. A
-# small gain therefore counts, unless two standard errors less would be a loss of _MAX_RISK.
+# small gain therefore counts, unless _RISK_ERRORS standard errors less is a loss of _MAX_RISK.
 _MIN_GAIN = 0.001
 _MAX_RISK = 0.005
+_RISK_ERRORS = 2
 _LEAD_SHARPNESS = 4.0  # Makes a smooth hit of a lead: 0.01 of cosine counts as three quarters.
 
 
@@ -100,7 +101,7 @@ class Booster:
             return False
         gains = expit(_LEAD_SHARPNESS * leads_after) - expit(_LEAD_SHARPNESS * leads_before)
         gains, weights = gains[self.held], self.weights[self.held]
-        is_safe = sure_gain(gains, weights, n_errors=2) > -_MAX_RISK
+        is_safe = sure_gain(gains, weights, _RISK_ERRORS) > -_MAX_RISK
         return is_safe and bool(np.average(gains, weights=weights) > _MIN_GAIN)
 
     def _inputs(self, queries: Array) -> Array:

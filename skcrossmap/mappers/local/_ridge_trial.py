@@ -11,9 +11,9 @@ from ..._utils.rows import float_type, row_dots, unit
 from ..._utils.types import Array
 from ..._utils.warnings import silenced
 from ...metrics._ranks import Pool
-from .._holdout import hold_out, sample_rows
+from .._holdout import hold_out, sample_rows, sure_gain
 from ._corrections import Corrections
-from ._problem import Problem, spread, sure_gain
+from ._problem import Problem, spread
 from ._ridge import SHRINKAGES, Errors, solve_corrections, try_shrinkages
 
 _HELD_OUT_SHARE = 0.15
@@ -41,7 +41,7 @@ class RidgeTrial:
     With ``refit=False`` the base is never fitted again, which suits one that is slow to train.
     """
 
-    def __init__(self, problem: Problem, refit: bool = True) -> None:
+    def __init__(self, problem: Problem, refit: bool) -> None:
         self.problem, self.refit = problem, refit
 
     @cached_property

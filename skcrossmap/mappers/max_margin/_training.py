@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._utils.adam import Adam
 from ..._utils.parallel import thread_map
 from ..._utils.rows import map_rows
 from ..._utils.types import Array
 from ._data import Side, TrainingSet
 from ._loss import Objective, hinge
 from ._negatives import Draw, Negatives
-from ._optimizer import Adam, drop_out
 from ._schedule import decaying_rates, is_reverse_batch, plan_run, shuffled_batches
 
 
@@ -163,7 +163,7 @@ def _differentiate(batch: _Batch) -> _BatchResult:
     """One batch's loss, and its gradient by each map."""
     draw, data, objective = batch.draw, batch.link.data, batch.link.objective
     (asking, query_map), (answering, answer_map) = _roles(batch.link, batch.reverse)
-    queries = drop_out(asking.prepare(asking.paired[draw.batch]), objective.dropout, draw.rng)
+    queries = _drop_out(asking.prepare(asking.paired[draw.batch]), objective.dropout, draw.rng)
     answers = answering.prepare(answering.paired[draw.batch])
     pool = answering.prepare(answering.space[draw.pool])
     gradients = hinge(
@@ -183,3 +183,11 @@ def _differentiate(batch: _Batch) -> _BatchResult:
     if batch.reverse:
         return _BatchResult(gradients.loss, gradients.chosen, by_answer_map, by_query_map)
     return _BatchResult(gradients.loss, gradients.chosen, by_query_map, by_answer_map)
+
+
+def _drop_out(rows: Array, share: float, rng: np.random.Generator) -> Array:
+    """``rows`` with a random ``share`` of the entries zeroed, and the same expected value."""
+    if not share:
+        return rows
+    kept = rng.random(rows.shape, np.float32) >= share
+    return np.where(kept, rows / np.float32(1 - share), 0)

@@ -1,8 +1,8 @@
-"""The optimiser, and the noise that regularises it."""
+"""The optimiser of the max-margin maps and of the reranker's network."""
 
 import numpy as np
 
-from ..._utils.types import Array
+from .types import Array
 
 _BETA_1 = 0.9  # The decay of the gradients' mean, as in the paper.
 _BETA_2 = 0.99  # That of their squares. The paper's 0.999 would outlast a whole run.
@@ -26,11 +26,3 @@ class Adam:
         bias_correction = (1 - _BETA_2**self.n_steps) ** 0.5 / (1 - _BETA_1**self.n_steps)
         direction = self.first_moment / (np.sqrt(self.second_moment) + _EPSILON)
         self.value -= rate * bias_correction * direction
-
-
-def drop_out(rows: Array, share: float, rng: np.random.Generator) -> Array:
-    """``rows`` with a random ``share`` of the entries zeroed, and the same expected value."""
-    if not share:
-        return rows
-    kept = rng.random(rows.shape, np.float32) >= share
-    return np.where(kept, rows / np.float32(1 - share), 0)
