@@ -7,7 +7,7 @@ import numpy as np
 from ._embeddings import Embeddings
 from ._unwrap import as_mapper
 from ._utils.hashing import fingerprints
-from ._utils.rows import read_only, row_dots, unit, without_zero_rows
+from ._utils.rows import centered_directions, read_only, row_dots, without_zero_rows
 from ._utils.types import Array
 from ._utils.warnings import warn
 from .search import Index
@@ -162,7 +162,7 @@ def warn_if_not_aligned(source: Embeddings, target: Embeddings) -> None:
 
 
 def _namesakes_match(source: Array, target: Array) -> bool:
-    left, right = _centered(source), _centered(target)
+    left, right = centered_directions(source), centered_directions(target)
     others = np.roll(right, len(right) // 2, axis=0)
     return bool(np.mean(row_dots(left, right) > row_dots(left, others)) >= _NAMESAKE_SHARE)
 
@@ -182,15 +182,10 @@ def _shapes_match(source: Array, target: Array) -> bool:
     return bool(is_closer.mean() >= _MIRROR_SHARE)
 
 
-def _centered(vectors: Array) -> Array:
-    """Unit rows about their mean, so that an offset which all share does not pass for a match."""
-    directions = unit(vectors)
-    return unit(directions - directions.mean(axis=0))
-
-
 def _nearest_distances(queries: Array, candidates: Array) -> Array:
     """One minus each query's best cosine."""
-    return 1 - Index(_centered(candidates)).search(_centered(queries), 1)[1][:, 0]
+    _, cosines = Index(centered_directions(candidates)).search(centered_directions(queries), 1)
+    return 1 - cosines[:, 0]
 
 
 def _closer(distances: Array, others: Array) -> bool:

@@ -1,8 +1,10 @@
 """Score the ways to change models on a sample of a corpus."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from .._unwrap import check_is_mapper
 from .._utils.centers import check_query_model
@@ -10,7 +12,7 @@ from .._utils.pairing import check_same_items
 from .._utils.parameters import flag
 from .._utils.random import make_rng
 from .._utils.types import Array
-from .._utils.validation import check_number
+from .._utils.validation import check_number, zero_rows
 from .._utils.warnings import warn
 from ..search import METRICS, Index
 from ._advice import recommend
@@ -57,7 +59,8 @@ def compare_strategies(
         None means that the old model is gone. Then ``"keep_old"`` is left out, and mapped queries
         make the shortlist.
     new_queries : array-like of shape (n_queries, n_new_features)
-        The same queries under the new model.
+        The same queries under the new model. A row of zeros, under either model, stands for no
+        vector, and that query is left out.
     relevant : array-like of shape (n_labels, 2) or (n_labels, 3), default=None
         (query row, document row) pairs. A third column grades them: the grade is nDCG's gain, and
         0 is not relevant. Queries with no relevant document are not scored. Without labels, the
@@ -103,15 +106,24 @@ def compare_strategies(
     flag(fit_queries, "fit_queries")
     if mapper is not None:
         check_is_mapper(mapper, "mapper")
+    if isinstance(mapper, FrozenEstimator):
+        raise ValueError(
+            "The report fits a map in each direction, so the mapper cannot be frozen. To judge a "
+            "fitted map, use evaluate_migration."
+        )
     old, new = _checked_models(old_documents, new_documents, old_queries, new_queries, metric)
-    n_queries, n_documents = len(new.queries), len(new.documents)
+    old, new, has_vector = _without_zero_queries(old, new)
+    n_documents = len(new.documents)
     if k >= n_documents:
         raise ValueError(f"Lists of k={k} need more than {k} documents, got {n_documents}.")
     shortlist = min(max(shortlist, k), n_documents)
 
     new_index = Index(new.documents, metric=new.metric)
     native = new_index.search(new.queries, k)[0]
-    labels = Labels(_as_labels(native) if relevant is None else relevant, n_queries, n_documents)
+    if relevant is None:
+        labels = Labels(_as_labels(native), np.ones(len(native), bool), n_documents)
+    else:
+        labels = Labels(relevant, has_vector, n_documents)
     maps = CrossFit(old, new, mapper, n_pairs, fit_queries, make_rng(random_state))
 
     rankings, embedded = {}, {}
@@ -175,6 +187,17 @@ def _checked_models(
     check_query_model(new_queries, "The new queries", new_documents, old_documents)
     old = Model(old_documents, old_queries, old_metric)
     return old, Model(new_documents, new_queries, new_metric)
+
+
+def _without_zero_queries(old: Model, new: Model) -> tuple[Model, Model, Array]:
+    """The models with only the queries that have a vector under both, and the mask of those."""
+    has_vector = ~zero_rows(new.queries)
+    if old.queries is not None:
+        has_vector &= ~zero_rows(old.queries)
+        old = replace(old, queries=old.queries[has_vector])
+    if not has_vector.any():
+        raise ValueError("Every query is a row of zeros, which stands for a missing vector.")
+    return old, replace(new, queries=new.queries[has_vector]), has_vector
 
 
 def _as_labels(ranking: Array) -> Array:

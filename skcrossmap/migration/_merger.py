@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.centers import check_query_model
 from .._utils.hashing import fingerprints
+from .._utils.inputs import unwrap_vectors
 from .._utils.pairing import check_same_items
 from .._utils.types import Array
 from .._utils.validation import check_number, zero_rows
@@ -174,9 +175,10 @@ class ResultMerger(BaseEstimator):
         check_is_fitted(self)
         check_number(share, "share", 0, 1)
         check_number(k, "k", 1, whole=True)
+        old_queries, new_queries = unwrap_vectors(old_queries), unwrap_vectors(new_queries)
         if np.ndim(old_queries) == 1:
             old_hits, new_hits = (_as_batch(hits) for hits in (old_hits, new_hits))
-            batch = [old_queries], old_hits, [new_queries], new_hits
+            batch = [old_queries], old_hits, np.atleast_2d(new_queries), new_hits
             ids, scores = self.merge(*batch, re_embedded=re_embedded, share=share, k=k)
             return ids[0], scores[0]
 

@@ -13,14 +13,21 @@ _CONFIDENCE = 0.95
 class Labels:
     """The gain of each relevant document, for the queries that have one.
 
+    ``is_kept`` has an entry for each query row that ``relevant`` may name. The queries that it
+    keeps are numbered anew, and the labels of the others are dropped.
+
     Attributes
     ----------
     queries : ndarray of int
         The rows of those queries, ascending. Rankings and scores have one row for each.
     """
 
-    def __init__(self, relevant: Any, n_queries: int, n_documents: int) -> None:
-        query, document, gain = _columns(relevant, n_queries, n_documents)
+    def __init__(self, relevant: Any, is_kept: Array, n_documents: int) -> None:
+        query, document, gain = _columns(relevant, len(is_kept), n_documents)
+        query, document, gain = (column[is_kept[query]] for column in (query, document, gain))
+        if not len(query):
+            raise ValueError("Every query in relevant is a row of zeros, which is no vector.")
+        query = np.searchsorted(np.flatnonzero(is_kept), query)
         self.queries, query = np.unique(query, return_inverse=True)
         self._gains = sparse.csr_array((gain, (query, document)), (len(self.queries), n_documents))
 

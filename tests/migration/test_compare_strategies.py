@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.metrics import ndcg_score
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances, linear_kernel
@@ -155,3 +156,22 @@ def test_bad_input(corpus, change, cause):
     names = "old_documents", "new_documents", "old_queries", "new_queries"
     with pytest.raises(ValueError, match=cause):
         compare_strategies(**dict(zip(names, corpus.vectors, strict=True)) | change)
+
+
+@pytest.mark.parametrize("labeled", [False, True])
+def test_a_query_without_a_vector_is_left_out(corpus, labeled):
+    old, new = corpus.old_queries[:60].copy(), corpus.new_queries[:60].copy()
+    old[:10] = new[5:20] = 0
+    labels = (corpus.relevant[:60], corpus.relevant[20:60] - [20, 0]) if labeled else (None, None)
+    report = compare_strategies(corpus.old, corpus.new, old, new, labels[0])
+    assert report == compare_strategies(corpus.old, corpus.new, old[20:], new[20:], labels[1])
+    assert report.n_queries == 40
+    with pytest.raises(ValueError, match="Every query in relevant is a row of zeros"):
+        compare_strategies(corpus.old, corpus.new, old, new, corpus.relevant[:20])
+    with pytest.raises(ValueError, match="Every query is a row of zeros"):
+        compare_strategies(corpus.old, corpus.new, old[:20], new[:20])
+
+
+def test_a_frozen_map_cannot_serve_both_directions(corpus):
+    with pytest.raises(ValueError, match="cannot be frozen"):
+        compare_strategies(*corpus.vectors, mapper=FrozenEstimator(Ridge()))

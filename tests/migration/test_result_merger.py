@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
@@ -175,3 +176,8 @@ def test_saved_without_pickle(corpus, halfway, tmp_path):
     loaded = load_mapper(tmp_path / "merger.npz")
     assert_array_equal(loaded.merge(**halfway), merger.merge(**halfway))
     assert loaded.convert_threshold(0.5) == merger.convert_threshold(0.5)
+
+
+def test_a_column_of_queries_is_not_taken_for_one_query(merger, halfway):
+    columns = {name: pd.Series(list(halfway[name])) for name in ("old_queries", "new_queries")}
+    assert_array_equal(merger.merge(**halfway | columns), merger.merge(**halfway))

@@ -1,6 +1,7 @@
 """What `IndexMapper` does beyond the contract that all mappers keep."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeCV
@@ -131,3 +132,10 @@ def test_bad_queries():
         IndexMapper().fit(X, y, source_queries=X[:9], target_queries=y[:8])
     with pytest.warns(CrossMapWarning, match="look unrelated"):
         IndexMapper().fit(X, y, source_queries=X[:99], target_queries=y[99:198])
+
+
+@pytest.mark.parametrize("side", ["source_queries", "target_queries"])
+def test_queries_with_their_columns_in_another_order_are_refused(side, planted):
+    frame = pd.DataFrame(planted.source.vectors, columns=list("abcdefgh"))
+    with pytest.raises(ValueError, match="column 0 is 'h' and was 'a'"):
+        IndexMapper().fit(frame, frame, **{side: frame.iloc[:, ::-1]})
