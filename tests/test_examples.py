@@ -1,11 +1,9 @@
 """Every example runs, on the bundled sample or on planted data, and shows what it says."""
 
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from matplotlib.image import imread
@@ -15,21 +13,6 @@ from skcrossmap.datasets import make_spaces
 from skcrossmap.io import load_mapper, save_dictionary, save_embeddings
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run an example in a temporary folder. The result has its variables, and ``output``."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(EXAMPLES)
-
-    def run(command):
-        script, *options = command.split()
-        monkeypatch.setattr(sys, "argv", [script, *options])
-        variables = runpy.run_path(str(EXAMPLES / script), run_name="__main__")
-        return SimpleNamespace(**variables, output=capsys.readouterr().out)
-
-    return run
 
 
 @pytest.fixture
@@ -59,8 +42,8 @@ def test_every_example_is_tested_and_listed():
         assert scripts <= set(re.findall(r"\w+\.py", text))
 
 
-def test_translation(run):
-    result = run("translation.py")
+def test_translation(run_example):
+    result = run_example("translation.py")
     assert re.search("^dog: .*hund", result.output, re.MULTILINE)
     assert result.report.precision_at[1] > 0.8
     assert_array_equal(
@@ -68,21 +51,21 @@ def test_translation(run):
     )
 
 
-def test_pipeline_search(run):
-    result = run("pipeline_search.py")
+def test_pipeline_search(run_example):
+    result = run_example("pipeline_search.py")
     assert result.search.best_params_["pca__n_components"] == 250
     assert result.report.precision_at[1] > 0.8
 
 
-def test_figures(run):
-    run("figures.py pictures")
+def test_figures(run_example):
+    run_example("figures.py pictures")
     assert imread("pictures/alignment.png").std() > 0.01
     assert imread("pictures/retrieval.png").std() > 0.01
 
 
-def test_artetxe_tables_on_the_sample(run):
+def test_artetxe_tables_on_the_sample(run_example):
     first, second, search = tables(
-        run("artetxe_2016_tables.py --dimensions 10 150").output
+        run_example("artetxe_2016_tables.py --dimensions 10 150").output
     ).values()
     assert (len(first), len(second), list(search)) == (7, 5, ["10", "150"])
     assert first["Orthogonal"][1] == first["Original vectors"][1]  # A rotation keeps analogies.
@@ -91,19 +74,19 @@ def test_artetxe_tables_on_the_sample(run):
 
 
 @pytest.mark.filterwarnings("ignore:The map is no better than chance")  # CCA in one dimension
-def test_artetxe_tables_on_files(run, files, capsys):
+def test_artetxe_tables_on_files(run_example, files, capsys):
     command = f"artetxe_2016_tables.py {files} --train train.txt"
-    first, _, search = tables(run(f"{command} --test test.txt").output).values()
+    first, _, search = tables(run_example(f"{command} --test test.txt").output).values()
     assert first["Orthogonal"] == ["100.00", "-"]
     assert list(search) == list("12345678")
     with pytest.raises(SystemExit):
-        run(command)
+        run_example(command)
     assert "together" in capsys.readouterr().err
 
 
-def test_nakashole_tables(run, files):
+def test_nakashole_tables(run_example, files):
     options = "--dictionary train.txt --anchors s0 s1 --size 100 --plot study.png"
-    result = run(f"nakashole_2018_tables.py {files} {options}")
+    result = run_example(f"nakashole_2018_tables.py {files} {options}")
     _, accuracy, similarity, control = tables(result.output).values()
     assert str(result.report) in result.output
     assert float(accuracy["s0"][0]) > 90
@@ -111,14 +94,14 @@ def test_nakashole_tables(run, files):
     assert imread("study.png").std() > 0.01
 
 
-def test_few_seeds(run):
-    result = run("few_seeds.py")
+def test_few_seeds(run_example):
+    result = run_example("few_seeds.py")
     assert result.mapper.aligned_
     assert result.report.precision_at[1] > 0.7
 
 
-def test_the_pivot_does_not_move(run):
-    result = run("pivot_language.py")
+def test_the_pivot_does_not_move(run_example):
+    result = run_example("pivot_language.py")
     original = make_spaces(1000, 20, random_state=0).source.vectors
     assert_array_equal(result.shared["pivot"], original)
     assert len(result.mappers) == 3
@@ -128,8 +111,8 @@ def test_the_pivot_does_not_move(run):
     assert min(result.scores.values()) > 0.9
 
 
-def test_classifier_transfer(run):
-    result = run("classifier_transfer.py")
+def test_classifier_transfer(run_example):
+    result = run_example("classifier_transfer.py")
     assert result.mapped > 0.85 > 0.6 > result.unmapped
 
 

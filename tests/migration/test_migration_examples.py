@@ -1,6 +1,5 @@
 """The two examples of a change of model."""
 
-import runpy
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,28 +7,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", command.split())
-        return SimpleNamespace(**runpy.run_path(str(EXAMPLES / sys.argv[0])))
-
-    return run
-
-
-def test_a_store_goes_through_the_whole_migration(run):
-    result = run("vector_store_migration.py")
+def test_a_store_goes_through_the_whole_migration(run_example):
+    result = run_example("vector_store_migration.py")
     assert result.before < result.during[0] < result.during[1] < result.during[2] == result.after
     assert result.hits_after == pytest.approx(result.hits_before, rel=0.1)
     assert [found.name for found in result.client.get_collections().collections] == ["new"]
 
 
-def test_texts_are_embedded_once_with_their_prefixes(run, corpus, monkeypatch):
+def test_texts_are_embedded_once_with_their_prefixes(run_example, corpus, monkeypatch):
     Path("documents.txt").write_text("".join(f"d{i}\n" for i in range(800)))
     Path("queries.txt").write_text("".join(f"q{i}\n" for i in range(300)))
     np.savetxt("labels.txt", corpus.relevant, "%d")
@@ -38,13 +24,13 @@ def test_texts_are_embedded_once_with_their_prefixes(run, corpus, monkeypatch):
     library = SimpleNamespace(SentenceTransformer=lambda name: model)
     monkeypatch.setitem(sys.modules, "sentence_transformers", library)
     command = "model_migration.py documents.txt queries.txt --relevant labels.txt --cache cache"
-    report = run(command).report
+    report = run_example(command).report
     assert report.recommended == "re_embed" and not vectors
-    assert run(command).report == report
+    assert run_example(command).report == report
 
 
-def test_a_blank_line_is_refused(run, capsys):
+def test_a_blank_line_is_refused(run_example, capsys):
     Path("texts.txt").write_text("one\n\nthree\n")
     with pytest.raises(SystemExit):
-        run("model_migration.py texts.txt texts.txt")
+        run_example("model_migration.py texts.txt texts.txt")
     assert "line 2 of texts.txt is blank" in capsys.readouterr().err

@@ -23,6 +23,7 @@ from skcrossmap.datasets import make_spaces
 from skcrossmap.io import load_mapper, save_mapper
 
 CLOSED_FORMS = [LeastSquaresMapper(), OrthogonalMapper(), CCAMapper(), MultiStepMapper()]
+ONE_BASE_A_LOSS = [MaxMarginMapper(max_iter=6), CCAMapper()]
 TRAIN, TEST = slice(1600), slice(1600, None)
 EXACT = LeastSquaresMapper(alpha=0, normalize=None)
 
@@ -180,9 +181,15 @@ def corrections(islands, base, n_jobs):
     return found
 
 
-@pytest.mark.parametrize("base", [MaxMarginMapper(max_iter=6), CCAMapper()], ids=str)
-def test_every_back_end_gives_one_result(base, islands):
-    expected = corrections(islands, base, 1)
+@pytest.fixture(scope="module")
+def serial_results(islands):
+    """For a base of each loss, the corrections of one worker."""
+    return {base: corrections(islands, base, 1) for base in ONE_BASE_A_LOSS}
+
+
+@pytest.mark.parametrize("base", ONE_BASE_A_LOSS, ids=str)
+def test_every_back_end_gives_one_result(base, islands, serial_results):
+    expected = serial_results[base]
     assert_array_equal(corrections(islands, base, None), expected)
     for backend in "loky", "threading":
         with parallel_config(backend=backend):
@@ -190,14 +197,13 @@ def test_every_back_end_gives_one_result(base, islands):
 
 
 @pytest.mark.parametrize("n_workers", [1, 2])
-def test_dask_gives_that_result(n_workers, islands):
+def test_dask_gives_that_result(n_workers, islands, serial_results):
     """With one thread in all, joblib runs the tasks itself and would not resolve Dask's futures."""
-    bases = MaxMarginMapper(max_iter=6), CCAMapper()
-    expected = [corrections(islands, base, 1) for base in bases]
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=n_workers, **settings) as cluster, Client(cluster) as client:
         with parallel_config(backend="dask"):
-            assert_array_equal([corrections(islands, base, None) for base in bases], expected)
+            for base, expected in serial_results.items():
+                assert_array_equal(corrections(islands, base, None), expected)
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert n_workers == 1 or all(done.values())
 
