@@ -25,7 +25,9 @@ _FLAGS = {
 _REMEDIES = {
     "(Dictionary.inverted)": "(--columns 2 1)",
     ", or read the bare vectors with load_vectors": "",
-    "Translate with a Reranker that was fitted on": "Use a map from `fit --rerank`, fitted on",
+    "Translate with a Reranker that was fitted on": (
+        "Use a map from `fit --rerank`, in its own direction and fitted on"
+    ),
 }
 # A keyword stands alone, or before a quoted value.
 _KEYWORD = re.compile(r"(?<![^ (])[a-z_]+=(True|False)?(?=[ ,.:;)']|$)")

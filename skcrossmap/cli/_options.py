@@ -50,6 +50,11 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "a table's column of words or ids; give it twice if the two files differ",
     },
+    "--query-id-column": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "takes the place of --id-column for the files of queries",
+    },
     "--vector-column": {
         "action": "append",
         "metavar": "NAME",

@@ -127,6 +127,17 @@ def read_pairs(args: Namespace, source_path: str, target_path: str) -> PairedVec
     )
 
 
+def read_query_pairs(args: Namespace, source_path: str, target_path: str) -> PairedVectors:
+    """`read_pairs` for queries, whose ids are often in another column than the documents'."""
+    options = vars(args) | {"id_column": args.query_id_column or args.id_column}
+    try:
+        return read_pairs(Namespace(**options), source_path, target_path)
+    except FileFormatError as error:
+        if "id_column=" not in str(error):
+            raise
+        raise FileFormatError(f"{error} For queries, that option is --query-id-column.") from None
+
+
 def read_rows(args: Namespace, remedy: str, *other_paths: str | None) -> PairedVectors:
     """The paired rows of the source and the target, for a command that was given no dictionary.
 

@@ -113,6 +113,7 @@ MISTAKES = {
     "migrate-report X.npy y.npy --new-queries y.npy --id-column id": "--id-column is for tables",
     f"{TRANSLATE} s7 --no-ids": "--no-ids would drop the words",
     "glossary map.npz s.vec t.vec s7": "Use a map from `fit --rerank`",
+    "fit X.npy y.npy --query-id-column id": "pairs --source-queries with --target-queries",
     f"{FIT} --metric dot": "is for rows without words",
     f"{FIT} --param self-learning.tol=1": "no self-learning, only multi-step",
     "fit X.npy y.npy --method cca --source-queries X.npy": "needs --method index",

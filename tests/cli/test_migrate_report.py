@@ -77,3 +77,16 @@ def test_bad_labels_are_one_line(run, labels, cause):
     Path("labels.txt").write_text(labels)
     status, out, err = run(f"{COMMAND} --relevant labels.txt")
     assert status and not out and err.count("\n") == 1 and cause in err and "labels.txt" in err
+
+
+def test_queries_have_a_column_of_ids_of_their_own(run, healthy, planted):
+    for name, space in ("old", planted.source), ("new", planted.target):
+        rows = {"text": "a title", "embedding": list(space.vectors)}
+        pd.DataFrame({"doc_id": planted.source.words} | rows).to_parquet(f"{name}.parquet")
+        pd.DataFrame({"query_id": range(300)} | rows)[:60].to_parquet(f"{name}-queries.parquet")
+    report = "migrate-report old.parquet new.parquet --new-queries new-queries.parquet"
+    fit = "fit new.parquet old.parquet --no-estimate --source-queries new-queries.parquet"
+    for command in report, f"{fit} --target-queries old-queries.parquet":
+        command += " --id-column doc_id"
+        assert "that option is --query-id-column" in run(command).err
+        assert healthy(f"{command} --query-id-column query_id")

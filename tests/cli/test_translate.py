@@ -6,10 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from skcrossmap import MultiStepMapper, Translator
+from skcrossmap import Embeddings, MultiStepMapper, OrthogonalMapper, Translator
+from skcrossmap.datasets import load_sample
 from skcrossmap.io import (
     load_dictionary,
     load_mapper,
+    save_embeddings,
     save_mapper,
 )
 
@@ -78,3 +80,12 @@ def test_word_lists_name_bare_rows(healthy, planted):
     Path("t.txt").write_text("\n".join(planted.target.words))
     command = "evaluate map.npz X.npy y.npy --dictionary test.txt --word-lists s.txt t.txt"
     assert healthy(command) == healthy(EVALUATE)
+
+
+def test_vectors_of_another_model_get_one_warning(run):
+    en, de, train, _ = load_sample()
+    save_mapper(OrthogonalMapper().fit(*train.vectors(en, de)), "new.npz")
+    save_embeddings(en, "en.npy")
+    save_embeddings(Embeddings(de.words, de.vectors[:, ::-1]), "other.npy")
+    status, _, err = run("translate new.npz en.npy other.npy dog")
+    assert status == 0 and err.count("\n") == 1 and "another language or model" in err

@@ -45,6 +45,7 @@ def add_options(parser: ArgumentParser) -> None:
     add(
         "--seed-words",
         choices=["identical", "numerals", "none"],
+        type=str.lower,
         help="do without a dictionary: start from shared spellings, numbers or nothing; this "
         "turns self-learning on, unless the shared spellings are many",
     )
@@ -62,4 +63,4 @@ def add_options(parser: ArgumentParser) -> None:
     add("--source-queries", metavar="FILE", help="typical queries, under the source model")
     add("--target-queries", metavar="FILE", help="and under the target model; either may be alone")
     add("--shared", action="store_true", help="export the shared space, not target coordinates")
-    add_shared(rows, "--metric")
+    add_shared(rows, "--query-id-column", "--metric")

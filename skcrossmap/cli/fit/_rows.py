@@ -17,7 +17,7 @@ from ...mappers._holdout import hold_out, sample_rows
 from ...migration import MigrationReport, evaluate_migration
 from .._maps import conversion
 from .._methods import build_mapper, check_method
-from .._shared import read_pairs, read_rows, refuse_options, unmatched_counts, vector_options
+from .._shared import read_query_pairs, read_rows, refuse_options, unmatched_counts, vector_options
 from .._signatures import map_notes
 from ._result import HELD_OUT_SHARE, MAX_HELD_OUT, MIN_HELD_OUT, FitResult
 
@@ -59,7 +59,7 @@ def fit_rows(args: Namespace) -> FitResult:
 def _read_queries(args: Namespace) -> dict[str, Array]:
     """The arguments of ``fit`` that hold typical queries."""
     if args.source_queries and args.target_queries:
-        pairs = read_pairs(args, args.source_queries, args.target_queries)
+        pairs = read_query_pairs(args, args.source_queries, args.target_queries)
         return {"source_queries": pairs.source, "target_queries": pairs.target}
     for side, path in ("source", args.source_queries), ("target", args.target_queries):
         if path:

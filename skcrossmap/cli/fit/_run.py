@@ -28,6 +28,8 @@ def run(args: Namespace) -> None:
         refuse_options(args, ["--rerank"], "needs --dictionary FILE")
     if not (args.dictionary or args.test):
         without_word_files(args, "--dictionary FILE")
+    if not (args.source_queries and args.target_queries):
+        refuse_options(args, ["--query-id-column"], "pairs --source-queries with --target-queries")
     if not args.export:
         refuse_options(args, ["--shared"], "needs --export SOURCE TARGET")
     if not args.test:

@@ -16,7 +16,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--old-queries", metavar="FILE", help="the same under the old one, unless it is gone")
     add("--relevant", metavar="FILE", help="a query, a document and perhaps a grade on each line")
     add_vector_options(parser, reads_dictionary=False)
-    add_shared(parser, "--metric")
+    add_shared(parser, "--query-id-column", "--metric")
     metrics = ["cosine", "dot", "euclidean"]
     add("--new-metric", choices=metrics, type=str.lower, help="if the new index's differs")
     add("-k", type=count, default=10, help="the length of the lists to score (default: 10)")

@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from ...io import load_paired_vectors
 from ...io._relevance import load_relevance
 from ...migration import compare_strategies
-from .._shared import read_pairs, refuse_needless_columns, require_readable, show, vector_options
+from .._shared import read_pairs, read_query_pairs, refuse_needless_columns, require_readable, show
 
 
 def run(args: Namespace) -> None:
@@ -15,10 +14,9 @@ def run(args: Namespace) -> None:
     refuse_needless_columns(args, *vector_files)
     documents = read_pairs(args, args.old_documents, args.new_documents)
     if args.old_queries:
-        queries = read_pairs(args, args.old_queries, args.new_queries)
+        queries = read_query_pairs(args, args.old_queries, args.new_queries)
     else:  # Pairing the new queries with themselves gives their ids, if they have any.
-        options = vector_options(args, "target")
-        queries = load_paired_vectors(args.new_queries, args.new_queries, **options)
+        queries = read_query_pairs(_for_new_model(args), args.new_queries, args.new_queries)
     relevant = None
     if args.relevant:
         query_ids = queries.ids or range(len(queries.target))
@@ -39,3 +37,12 @@ def run(args: Namespace) -> None:
         random_state=args.seed,
     )
     show(args, report.to_dict(), report)
+
+
+def _for_new_model(args: Namespace) -> Namespace:
+    """The options, with only the second value of those that are given once for each model."""
+    options = vars(args).copy()
+    for name in "id_column", "query_id_column", "vector_column":
+        if options[name]:
+            options[name] = options[name][-1:]
+    return Namespace(**options)
