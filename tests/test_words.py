@@ -164,10 +164,15 @@ def test_split_keeps_a_word_and_its_case_variants_together(size, seed):
 
 @pytest.mark.parametrize(
     ("seed", "expected"),
-    [(int, "def"), (np.random.RandomState, "chi"), (np.random.default_rng, "def")],
+    [
+        (1, "def"),
+        (2**40, "dhj"),
+        (np.random.RandomState(1), "chi"),
+        (np.random.default_rng(1), "def"),
+    ],
 )
 def test_a_seed_gives_the_split_of_the_first_release(seed, expected):
-    _, test = Dictionary((word, word) for word in "abcdefghij").split(3, seed(1))
+    _, test = Dictionary((word, word) for word in "abcdefghij").split(3, seed)
     assert [word for word, _ in test] == list(expected)
 
 

@@ -1,5 +1,6 @@
 """The conversion from a ``random_state`` argument to random numbers."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,15 @@ def make_rng(random_state: Any) -> np.random.Generator:
 
 
 def make_data_rng(random_state: Any) -> np.random.Generator:
-    """`make_rng` for data sets and splits, which draw from a ``Generator`` itself.
+    """`make_rng` for data sets and splits: it takes any large int, and uses a ``Generator`` as is.
 
     A seed must give them the same data in every version, or a saved map would meet its own
     training words in a later test set.
     """
-    return random_state if isinstance(random_state, np.random.Generator) else make_rng(random_state)
+    is_seed = isinstance(random_state, Integral) and int(random_state) >= 0
+    if is_seed or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    return make_rng(random_state)
 
 
 def draw_seed(rng: np.random.Generator) -> int:
