@@ -157,8 +157,8 @@ class Reranker(BaseEstimator):
     def __getattr__(self, name: str) -> Any:
         if "mapper_" not in vars(self) or name.startswith(_NOT_PASSED_ON):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        is_regressor = not hasattr(self.mapper_, "transform_target")
-        if is_regressor and name in ("transform", "transform_target"):
+        needs_view = not hasattr(self.mapper_, "transform_target")  # a regressor or a Pipeline
+        if needs_view and name in ("transform", "transform_target"):
             return getattr(as_mapper(self.mapper_), name)
         return getattr(self.mapper_, name)
 

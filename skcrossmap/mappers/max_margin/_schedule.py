@@ -46,8 +46,8 @@ _BATCH_SIZE = 256
 _MAX_BATCHES = 16
 
 # The one wide search for negatives costs, for each pair of each step, this many products of two
-# rows: enough to cover 200,000 rows for 5,000 words. It comes after this share of the steps, when
-# the first and largest changes to the map are over. That share was not tuned.
+# rows: enough to cover 200,000 rows for 5,000 words. It comes after this share of the steps, set by
+# hand, when the first and largest changes to the map are over.
 _WIDE_SEARCH_PRODUCTS = 8192
 _WIDE_SEARCH_TIME = 0.125
 
