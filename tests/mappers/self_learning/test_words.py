@@ -39,3 +39,18 @@ def test_pairs_take_the_form_that_the_seeds_have(shuffled):
     form, word = np.divmod(order[mapper.induced_pairs_[:, 1]], 600)
     assert np.mean(word == mapper.induced_pairs_[:, 0]) > 0.95
     assert np.mean(form == 2) > 0.8
+
+
+def test_without_seeds_pairs_take_the_form_that_tends_to_come_first(shuffled):
+    """Each target word has three forms. The first is the most frequent for about half of them."""
+    X, y, _, _ = shuffled(600, 30, noise=0.1)
+    rng = np.random.default_rng(0)
+    endings = 0.4 * y.std() * rng.standard_normal((3, 1, 30))
+    forms = y + endings + 0.1 * y.std() * rng.standard_normal((3, *y.shape))
+    log_ranks = np.log(np.arange(600) + 30) + rng.normal([[0], [0.3], [0.3]], 0.4, (3, 600))
+    order = np.argsort(log_ranks.ravel())
+    mapper = SelfLearningMapper(MultiStepMapper(), max_words=600, random_state=0)
+    mapper.fit_unpaired(X, np.vstack(forms)[order])
+    form, word = np.divmod(order[mapper.induced_pairs_[:, 1]], 600)
+    assert np.mean(word == mapper.induced_pairs_[:, 0]) > 0.95
+    assert np.mean(form == 0) > 0.9
