@@ -55,6 +55,8 @@ class ResultMerger(BaseEstimator):
 
     Attributes
     ----------
+    metric_ : str or (str, str)
+        The ``metric`` of the fit, which the merger keeps until the next one.
     n_old_features_, n_new_features_ : int
         The widths of the two models.
     n_queries_ : int
@@ -126,6 +128,7 @@ class ResultMerger(BaseEstimator):
         new_scores = np.sort(similarities(asked[1], new, new_metric)[different])
         ranks = np.unique(np.geomspace(1, len(old_scores), _N_QUANTILES).round().astype(int))[::-1]
 
+        self.metric_ = self.metric
         self.quantiles_ = np.column_stack([ranks, old_scores[-ranks], new_scores[-ranks]])
         self.old_moments_ = fit_moments(old, old_metric)
         self.new_moments_ = fit_moments(new, new_metric)
@@ -182,7 +185,7 @@ class ResultMerger(BaseEstimator):
             ids, scores = self.merge(*batch, re_embedded=re_embedded, share=share, k=k)
             return ids[0], scores[0]
 
-        old_metric, new_metric = metric_of_each(self.metric, SCORE_KINDS)
+        old_metric, new_metric = metric_of_each(self.metric_, SCORE_KINDS)
         old_queries = checked_vectors(old_queries, "old_queries", self.n_old_features_)
         new_queries = checked_vectors(new_queries, "new_queries", self.n_new_features_)
         if len(old_queries) != len(new_queries):
@@ -215,7 +218,7 @@ class ResultMerger(BaseEstimator):
             A score of the new index.
         """
         check_is_fitted(self)
-        old_metric, new_metric = metric_of_each(self.metric, SCORE_KINDS)
+        old_metric, new_metric = metric_of_each(self.metric_, SCORE_KINDS)
         check_number(threshold, "threshold", -np.inf)
         similarity = float(as_similarity(np.asarray(threshold, float), old_metric))
         if not np.isclose(as_score(similarity, old_metric), threshold):

@@ -181,3 +181,9 @@ def test_saved_without_pickle(corpus, halfway, tmp_path):
 def test_a_column_of_queries_is_not_taken_for_one_query(merger, halfway):
     columns = {name: pd.Series(list(halfway[name])) for name in ("old_queries", "new_queries")}
     assert_array_equal(merger.merge(**halfway | columns), merger.merge(**halfway))
+
+
+def test_a_new_metric_waits_for_the_next_fit(corpus, halfway):
+    merger = ResultMerger().fit(*corpus.vectors)
+    expected = merger.merge(**halfway)
+    assert_array_equal(merger.set_params(metric="euclidean").merge(**halfway), expected)

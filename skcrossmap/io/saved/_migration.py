@@ -7,12 +7,23 @@ from ._mapper import read_mapper, write_mapper
 from ._schema import Fields, Record, Schema
 
 
+def _check_metric(estimator: IndexMapper | ResultMerger) -> None:
+    """A file holds the metric once, as a parameter, so that must be the one of the fit."""
+    if estimator.metric != estimator.metric_:
+        raise ValueError(
+            f"This {type(estimator).__name__} was fitted with metric={estimator.metric_!r}, but "
+            f"now has metric={estimator.metric!r}. Fit it again, or set the metric back."
+        )
+
+
 def _write_mapper(mapper: IndexMapper) -> Record:
+    _check_metric(mapper)
     return write_mapper(mapper) | {"held_out_r2": mapper.held_out_r2_} | mapper.solution_
 
 
 def _read_mapper(mapper: IndexMapper, fields: Fields) -> None:
     read_mapper(mapper, fields)
+    mapper.metric_ = mapper.metric
     n_source, n_target = mapper.n_features_in_, mapper.n_target_features_
     mapper.held_out_r2_ = fields.number("held_out_r2")
     mapper.solution_ = {
@@ -28,6 +39,7 @@ def _read_mapper(mapper: IndexMapper, fields: Fields) -> None:
 
 
 def _write_merger(merger: ResultMerger) -> Record:
+    _check_metric(merger)
     return {
         "old": _write_model(merger.n_old_features_, merger.old_moments_),
         "new": _write_model(merger.n_new_features_, merger.new_moments_),
@@ -37,6 +49,7 @@ def _write_merger(merger: ResultMerger) -> Record:
 
 
 def _read_merger(merger: ResultMerger, fields: Fields) -> None:
+    merger.metric_ = merger.metric
     merger.n_old_features_, merger.old_moments_ = _read_model(fields.group("old"))
     merger.n_new_features_, merger.new_moments_ = _read_model(fields.group("new"))
     merger.n_queries_ = fields.get("n_queries", int)

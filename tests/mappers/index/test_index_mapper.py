@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 
 from skcrossmap import IndexMapper
 from skcrossmap.exceptions import CrossMapWarning
+from skcrossmap.io import save_mapper
 from skcrossmap.search import Index
 
 few_pairs = pytest.mark.filterwarnings("ignore:.*too few to fix a map")
@@ -139,3 +140,13 @@ def test_queries_with_their_columns_in_another_order_are_refused(side, planted):
     frame = pd.DataFrame(planted.source.vectors, columns=list("abcdefgh"))
     with pytest.raises(ValueError, match="column 0 is 'h' and was 'a'"):
         IndexMapper().fit(frame, frame, **{side: frame.iloc[:, ::-1]})
+
+
+def test_a_new_metric_waits_for_the_next_fit(tmp_path):
+    X, y = two_models()
+    X = X * np.arange(1, 1001)[:, np.newaxis]
+    mapper = IndexMapper().fit(X, y)
+    expected = mapper.transform(X)
+    assert_allclose(mapper.set_params(metric="dot").transform(X), expected)
+    with pytest.raises(ValueError, match="fitted with metric='cosine', but now has metric='dot'"):
+        save_mapper(mapper, tmp_path / "map.npz")
