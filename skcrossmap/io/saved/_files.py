@@ -46,9 +46,17 @@ def save_mapper(mapper: Any, path: PathLike, *, notes: Mapping[str, Any] | None 
         raise ValueError(f"This {type(mapper).__name__} is not fitted: there is no map to save.")
     encoder = Encoder()
     header = {"format": FORMAT, **encoder.estimator(mapper), "notes": dict(notes or {})}
-    members: dict[str, Any] = {"header": np.array(json.dumps(header)), **encoder.arrays}
+    text = json.dumps(header, default=_plain_note)
+    members: dict[str, Any] = {"header": np.array(text), **encoder.arrays}
     with atomic_write(path) as file:
         np.savez(file, **members)
+
+
+def _plain_note(value: object) -> Any:
+    """NumPy's numbers and arrays, as the numbers and lists that JSON holds."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"notes must be what JSON can hold, not {type(value).__name__}: use a string.")
 
 
 def load_mapper(path: PathLike) -> Any:

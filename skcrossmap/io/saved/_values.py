@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils.inputs import unwrap_vectors
@@ -83,6 +84,9 @@ class Encoder:
                 return {"random_state": self.value(value.get_state(), path)}
             case np.random.Generator():
                 return {"generator": self.value(value.bit_generator.state, path)}
+            case FrozenEstimator():  # A parameter stays frozen, so that a refit keeps its map.
+                node = self.estimator(value.estimator, f"{path}.")
+                return {"frozen": node} if as_parameter else node
             case object(__array__=_):
                 return self.value(np.asarray(value), path)
         return self.estimator(value, f"{path}.", as_parameter=as_parameter)
@@ -109,6 +113,8 @@ def decode(node: Any, arrays: Mapping[str, Array]) -> Any:
             return random_state
         case {"generator": state}:
             return _generator(decode(state, arrays))
+        case {"frozen": estimator}:
+            return FrozenEstimator(decode(estimator, arrays))
         case {"class": name, "params": parameters, "fields": fields}:
             fields = None if fields is None else _decode_record(fields, arrays)
             return _build(_schema_named(name), _decode_record(parameters, arrays), fields)

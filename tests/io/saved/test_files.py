@@ -6,9 +6,16 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
-from skcrossmap import CCAMapper, LeastSquaresMapper, MaxMarginMapper, OrthogonalMapper
+from skcrossmap import (
+    CCAMapper,
+    LeastSquaresMapper,
+    LocallyLinearMapper,
+    MaxMarginMapper,
+    OrthogonalMapper,
+)
 from skcrossmap.exceptions import FileFormatError
 from skcrossmap.io import load_mapper, load_notes, save_mapper
 
@@ -36,6 +43,20 @@ def test_notes(path):
     assert load_notes(path) == {}
     save_mapper(MAPPER, path, notes={"models": ["old", "new"]})
     assert load_notes(path) == {"models": ["old", "new"]}
+    save_mapper(MAPPER, path, notes={"score": np.float32(0.5), "rows": np.arange(2)})
+    with pytest.raises(TypeError, match="notes must be what JSON can hold, not set"):
+        save_mapper(MAPPER, path, notes={"models": {"old"}})
+    assert load_notes(path) == {"score": 0.5, "rows": [0, 1]}
+
+
+def test_a_frozen_base_stays_frozen(path, planted):
+    source, target = planted.source.vectors, planted.target.vectors
+    base = OrthogonalMapper().fit(source, target)
+    mapper = LocallyLinearMapper(FrozenEstimator(base), random_state=0).fit(source, target)
+    save_mapper(mapper, path)
+    loaded = load_mapper(path)
+    assert_array_equal(loaded.transform(source), mapper.transform(source))
+    assert_array_equal(loaded.fit(source, -target).global_estimator_.source_map_, base.source_map_)
 
 
 @pytest.mark.parametrize(("normalize", "n_matrices"), [(None, 1), (("unit", "center"), 2)])
