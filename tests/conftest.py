@@ -24,6 +24,13 @@ def planted():
     return spaces
 
 
+@pytest.fixture(scope="session")
+def torch_device():
+    """A GPU if there is one, and otherwise torch's CPU device."""
+    torch = pytest.importorskip("torch", reason="needs the extra gpu")
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 @pytest.fixture
 def run_example(tmp_path, monkeypatch, capsys):
     """Run an example in a temporary folder. The result has its variables, and ``output``."""

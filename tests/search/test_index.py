@@ -49,8 +49,9 @@ def random_rows(n, width, seed=0):
 
 
 @every_metric
-@pytest.mark.parametrize("device", [None, pytest.param("cpu", marks=needs_torch, id="torch")])
-def test_every_method_equals_brute_force(metric, device):
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_every_method_equals_brute_force(metric, library, request):
+    device = request.getfixturevalue("torch_device") if library == "torch" else None
     queries, candidates = random_rows(70, 9, 1), random_rows(333, 9)
     expected, index = (
         similarities(metric, queries, candidates),
@@ -156,20 +157,19 @@ def test_torch_refuses_a_device_at_once(device):
         Index(np.eye(2), device)
 
 
-@needs_torch
-@pytest.mark.parametrize("precision", ["highest", "medium"])
-def test_torch_gives_the_same_answers_whatever_its_settings(precision):
+@pytest.mark.parametrize("precision", ["highest", "high", "medium"])
+def test_torch_gives_the_same_answers_whatever_its_settings(precision, torch_device):
     import torch
 
     sources, targets = random_rows(8500, 64, 1), random_rows(3000, 64)
     targets.flags.writeable = False
     torch.set_float32_matmul_precision(precision)
     try:
-        with torch.autocast("cpu"):
-            found = nearest(sources[:50], targets[::-1], 5, device="cpu")
+        with torch.autocast(torch_device):
+            found = nearest(sources[:50], targets[::-1], 5, device=torch_device)
             assert_array_equal(found, nearest(sources[:50], targets[::-1], 5))
             for rule in CSLS, InvertedSoftmax:
-                search = pickle.loads(pickle.dumps(rule(sources, targets, device="cpu")))
+                search = pickle.loads(pickle.dumps(rule(sources, targets, device=torch_device)))
                 expected = rule(sources, targets).search(sources[:50], 3)
                 assert_allclose(search.search(sources[:50], 3), expected, atol=1e-4)
     finally:

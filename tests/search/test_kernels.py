@@ -1,6 +1,6 @@
 """Each kernel keeps within its error bound, so selecting from its tiles equals brute force."""
 
-from importlib.util import find_spec
+from functools import partial
 
 import numpy as np
 import pytest
@@ -21,12 +21,6 @@ from skcrossmap.search._top_k import TopK
 needs_integers = pytest.mark.skipif(
     not _onnx.is_available(), reason="needs VNNI and the extra fast"
 )
-needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra gpu")
-KERNELS = [
-    pytest.param(FloatKernel, id="float"),
-    pytest.param(lambda pool: Int8Kernel(pool, keep=True), id="int8", marks=needs_integers),
-    pytest.param(lambda pool: TorchKernel(pool, "cpu", keep=True), id="torch", marks=needs_torch),
-]
 SHAPES = {
     "plain": lambda rows, rng: rows,
     "off centre": lambda rows, rng: rows + 2,
@@ -72,7 +66,15 @@ def check(kernel, vectors, k, penalties=None):
     return max(shares)
 
 
-@pytest.mark.parametrize("make_kernel", KERNELS)
+@pytest.fixture(
+    scope="module", params=["float", pytest.param("int8", marks=needs_integers), "torch"]
+)
+def make_kernel(request):
+    if request.param == "torch":
+        return partial(TorchKernel, device=request.getfixturevalue("torch_device"), keep=True)
+    return partial(Int8Kernel, keep=True) if request.param == "int8" else FloatKernel
+
+
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     seed=st.integers(0, 2**32),
