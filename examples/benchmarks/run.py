@@ -20,6 +20,7 @@ SECTIONS = [
     "search",
     "files",
     "size",
+    "hardware",
     "migration",
     "local",
     "many_spaces",
