@@ -2,6 +2,7 @@
 
 import os
 import re
+from importlib.util import find_spec
 
 import pytest
 
@@ -20,6 +21,16 @@ def pytest_itemcollected(item):
 
 def _before_fence(text):
     return re.split("^```", text, flags=re.MULTILINE)[0]
+
+
+def pytest_runtest_setup(item):
+    """Skip what needs gensim if it is missing, as it is from the extra ``test``."""
+    if isinstance(item, pytest.DoctestItem):
+        needs_gensim = any("gensim" in example.source for example in item.dtest.examples)
+    else:
+        needs_gensim = item.get_closest_marker("gensim") is not None
+    if needs_gensim and not find_spec("gensim"):
+        pytest.skip("needs gensim")
 
 
 @pytest.fixture(autouse=True)

@@ -78,19 +78,19 @@ class Dictionary:
     @overload
     def __getitem__(self, key: int) -> tuple[str, str]: ...
     @overload
-    def __getitem__(self, key: slice) -> "Dictionary": ...
-    def __getitem__(self, key: int | slice) -> "tuple[str, str] | Dictionary":
+    def __getitem__(self, key: slice) -> Dictionary: ...
+    def __getitem__(self, key: int | slice) -> tuple[str, str] | Dictionary:
         if isinstance(key, str):
             raise TypeError(f"A Dictionary is indexed by position, not by a word such as {key!r}.")
         return Dictionary(self.pairs[key]) if isinstance(key, slice) else self.pairs[key]
 
-    def __add__(self, other: "Dictionary") -> "Dictionary":
+    def __add__(self, other: Dictionary) -> Dictionary:
         if not isinstance(other, Dictionary):
             return NotImplemented
         return Dictionary(self.pairs + other.pairs)
 
     @classmethod
-    def from_frame(cls, frame: Any, source: Any = None, target: Any = None) -> "Dictionary":
+    def from_frame(cls, frame: Any, source: Any = None, target: Any = None) -> Dictionary:
         """Take the pairs from two columns of a table.
 
         Parameters
@@ -136,7 +136,7 @@ class Dictionary:
         return cls(complete)
 
     @classmethod
-    def from_identical(cls, source: Embeddings, target: Embeddings) -> "Dictionary":
+    def from_identical(cls, source: Embeddings, target: Embeddings) -> Dictionary:
         """Pair every word that both vocabularies spell exactly alike with itself.
 
         Parameters
@@ -159,7 +159,7 @@ class Dictionary:
         return cls((word, word) for word in in_source if word in in_target)
 
     @classmethod
-    def from_numerals(cls, source: Embeddings, target: Embeddings) -> "Dictionary":
+    def from_numerals(cls, source: Embeddings, target: Embeddings) -> Dictionary:
         """Pair every word of the digits 0 to 9 that both vocabularies hold with itself.
 
         Parameters
@@ -180,7 +180,7 @@ class Dictionary:
         identical = cls.from_identical(source, target)
         return cls(pair for pair in identical if pair[0].isascii() and pair[0].isdigit())
 
-    def inverted(self) -> "Dictionary":
+    def inverted(self) -> Dictionary:
         """Swap source and target in every pair.
 
         Returns
@@ -194,7 +194,7 @@ class Dictionary:
         """
         return Dictionary(pair[::-1] for pair in self.pairs)
 
-    def without(self, other: "Dictionary") -> "Dictionary":
+    def without(self, other: Dictionary) -> Dictionary:
         """Drop the pairs whose source word is also one of another dictionary.
 
         ``train.without(test)`` keeps the test words out of training.
@@ -288,7 +288,7 @@ class Dictionary:
 
     def split(
         self, test_size: float = 0.2, random_state: Any = None
-    ) -> tuple["Dictionary", "Dictionary"]:
+    ) -> tuple[Dictionary, Dictionary]:
         """Split at random by source word, so that no word is both trained on and tested.
 
         Parameters
@@ -353,7 +353,7 @@ class Dictionary:
         _, covered = find_rows(self.pairs, source, target, warn_if_poor=True)
         return float(covered.mean())
 
-    def _select(self, mask: NDArray[np.bool_]) -> "Dictionary":
+    def _select(self, mask: NDArray[np.bool_]) -> Dictionary:
         return Dictionary(compress(self.pairs, mask))
 
     def _labels(self) -> NDArray[np.intp]:

@@ -174,7 +174,7 @@ class Embeddings:
             raise TypeError(f"lookup takes a list of words; for one word use index({words!r}).")
         return self._word_index.find_all(_as_words(words), self.vectors)
 
-    def head(self, n: int) -> "Embeddings":
+    def head(self, n: int) -> Embeddings:
         """Keep the first words, without copying their vectors.
 
         Parameters
@@ -196,7 +196,7 @@ class Embeddings:
         return Embeddings(self.words[:n], self.vectors[:n])
 
     @classmethod
-    def from_gensim(cls, model: Any, extra_words: Iterable[str] | None = None) -> "Embeddings":
+    def from_gensim(cls, model: Any, extra_words: Iterable[str] | None = None) -> Embeddings:
         """Share the vectors of a gensim model.
 
         Parameters
@@ -242,7 +242,7 @@ class Embeddings:
         return cls(words + added, np.vstack([keyed.vectors, keyed[added]]))
 
     @classmethod
-    def from_spacy(cls, model: Any) -> "Embeddings":
+    def from_spacy(cls, model: Any) -> Embeddings:
         """Copy the word vectors of a spaCy pipeline, such as ``spacy.load("de_core_news_lg")``.
 
         Parameters

@@ -155,7 +155,7 @@ def clone_seeded(estimator: Any, rng: np.random.Generator) -> Any:
     return copy.set_params(**{name: draw_seed(rng) for name in unseeded})
 
 
-def fit_on_pairs(estimator: Any, pairs: "Pairs") -> Any:
+def fit_on_pairs(estimator: Any, pairs: Pairs) -> Any:
     """Fit a mapper or a regressor in place, with the weights and those spaces that it takes."""
     arguments = {}
     if pairs.weights is not None:

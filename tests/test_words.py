@@ -116,6 +116,7 @@ def test_a_space_as_long_as_x_reaches_fit_whole():
     assert GridSearchCV(CountsItsSpace(), {"unused": [0]}, cv=2).fit(X, X, **given).best_score_ == 6
 
 
+@pytest.mark.gensim
 def test_gensim_round_trip_shares_the_vectors():
     keyed = GERMAN.to_gensim()
     assert_array_equal(keyed["köter"], GERMAN["köter"])
@@ -231,6 +232,7 @@ def test_a_list_of_words_is_a_key():
         GERMAN[["haus", "hundd"]]
 
 
+@pytest.mark.gensim
 def test_a_fasttext_model_says_what_it_loses_or_keeps_it():
     from gensim.models import FastText
 

@@ -5,7 +5,19 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from harness import DATA, SCRATCH, SKCROSSMAP, best, clock, command, space, table, timed, versus
+from harness import (
+    DATA,
+    HAS_GENSIM,
+    SCRATCH,
+    SKCROSSMAP,
+    best,
+    clock,
+    command,
+    space,
+    table,
+    timed,
+    versus,
+)
 from pyarrow import csv, feather, json, parquet
 
 import skcrossmap as sk
@@ -61,6 +73,8 @@ def read_text():
 
 
 def word2vec_formats():
+    if not HAS_GENSIM:
+        return
     from gensim.models import KeyedVectors
 
     german, binary, text = space("de"), SCRATCH / "de.bin", SCRATCH / "de.vec"

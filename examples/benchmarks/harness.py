@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 import warnings
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -23,6 +24,7 @@ TASKS = {
     "large en-de": ("en", "de", "muse.en-de.large.train.txt", "muse.en-de.large.test.txt"),
     "XLING de-it 5k": ("de", "it", "xling.de-it.train.5k.tsv", "xling.de-it.test.2k.tsv"),
 }
+HAS_GENSIM = find_spec("gensim") is not None  # The extra `test` does not bring it.
 SKCROSSMAP = [sys.executable, "-m", "skcrossmap"]
 _scratch = TemporaryDirectory()
 SCRATCH = Path(_scratch.name)

@@ -8,7 +8,20 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, best, clock, fitted, planted, product, space, table, task, timed, versus
+from harness import (
+    DATA,
+    HAS_GENSIM,
+    best,
+    clock,
+    fitted,
+    planted,
+    product,
+    space,
+    table,
+    task,
+    timed,
+    versus,
+)
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_info
@@ -104,6 +117,9 @@ def peers():
 
 
 def one_word():
+    if not HAS_GENSIM:
+        return
+
     def median(function, words):
         return np.median([timed(partial(function, word))[1] for word in words])
 

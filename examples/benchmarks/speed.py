@@ -4,8 +4,8 @@ import sys
 from functools import partial
 
 import numpy as np
-from gensim.test.utils import datapath
 from harness import (
+    HAS_GENSIM,
     SKCROSSMAP,
     best,
     clock,
@@ -51,6 +51,10 @@ def closed_forms():
 
 
 def word_tests():
+    if not HAS_GENSIM:
+        return
+    from gensim.test.utils import datapath
+
     en, keyed = space("en"), space("en").to_gensim()
     path = datapath("questions-words.txt")
     ours, gensim = best(

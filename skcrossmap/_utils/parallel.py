@@ -22,12 +22,9 @@ from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from itertools import chain, islice
 from math import ceil
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _WORKER_NAME = "skcrossmap-worker"
 # These packages' threads draw bars, serve a notebook or watch joblib's processes. None calls BLAS.
@@ -122,7 +119,7 @@ def _worker_pool(n_workers: int) -> Iterator[Callable[..., Future[Any]]]:
     per_thread = _libraries().per_thread
     pool = ThreadPoolExecutor(n_workers, _WORKER_NAME, lambda: per_thread.limit(limits=1))
 
-    def submit(function: Callable[[Task], Result], task: Task) -> Future[Result]:
+    def submit[Task, Result](function: Callable[[Task], Result], task: Task) -> Future[Result]:
         context = copy_context()
         context.run(_inside_task.set, True)
         return pool.submit(context.run, function, task)
@@ -133,7 +130,7 @@ def _worker_pool(n_workers: int) -> Iterator[Callable[..., Future[Any]]]:
         pool.shutdown(cancel_futures=True)
 
 
-def thread_map(
+def thread_map[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], n_workers: int | None = None
 ) -> list[Result]:
     """``[function(task) for task in tasks]``, side by side. Nested calls run in their caller.
@@ -170,9 +167,9 @@ def thread_map(
     return [results[number] for number in range(len(tasks))]
 
 
-def thread_imap(
+def thread_imap[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], max_threads: int | None = None
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """``map(function, tasks)``, side by side, with only a few tasks in memory at a time.
 
     The caller's own code runs between results, so a process-wide BLAS limit is never lowered.

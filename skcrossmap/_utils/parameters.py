@@ -4,13 +4,13 @@ A rule is a function of a value and its name, which raises ``ValueError`` if the
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .validation import check_number
 
-Rule: TypeAlias = Callable[[Any, str], object]
+type Rule = Callable[[Any, str], object]
 
 
 def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:

@@ -25,7 +25,7 @@ from ._pairs import Pairs
 from ._spaces import check_space
 
 
-def _chosen_output(mapper: "BaseMapper") -> str | None:
+def _chosen_output(mapper: BaseMapper) -> str | None:
     """What ``set_output`` was given, if anything. scikit-learn has no getter for it."""
     return getattr(mapper, "_sklearn_output_config", {}).get("transform")
 
@@ -34,7 +34,7 @@ def _follows_set_output(method: Callable[..., Any]) -> Callable[..., Any]:
     """Make ``transform_target`` obey ``set_output``, as scikit-learn makes ``transform``."""
 
     @wraps(method)
-    def transform_target(self: "BaseMapper", y: Any, *args: Any, **kwargs: Any) -> Any:
+    def transform_target(self: BaseMapper, y: Any, *args: Any, **kwargs: Any) -> Any:
         mapped = method(self, y, *args, **kwargs)
         library = _chosen_output(self) or get_config()["transform_output"]
         if library == "default":
@@ -195,7 +195,7 @@ class BaseMapper(
         )
         return precision(ranks, 1, sample_weight)
 
-    def reversed(self) -> "BaseMapper":
+    def reversed(self) -> BaseMapper:
         """Use the same fit from target to source.
 
         Returns

@@ -59,7 +59,7 @@ class Pairs:
         kept = self.distinct[:MAX_FINGERPRINTS]
         return np.column_stack([self.source_fingerprints[kept], self.target_fingerprints[kept]])
 
-    def take(self, rows: Array) -> "Pairs":
+    def take(self, rows: Array) -> Pairs:
         """Select some of the pairs.
 
         Parameters
@@ -74,7 +74,7 @@ class Pairs:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
 
-    def without_zero_rows(self) -> "Pairs":
+    def without_zero_rows(self) -> Pairs:
         """Drop the pairs in which either side is all zeros, which stands for no vector.
 
         Returns

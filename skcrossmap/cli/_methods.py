@@ -104,5 +104,5 @@ def _parse_value(text: str) -> Any:
         return _KEYWORDS[text.lower()]
     try:
         return literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

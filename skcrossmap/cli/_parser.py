@@ -37,7 +37,10 @@ COMMANDS = {
 
 
 class _Parser(ArgumentParser):
-    """Reports a malformed command in one line."""
+    """Reports a malformed command in one line, with the likely choice for a mistyped one."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, suggest_on_error=True)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"skcrossmap: error: {message} (see `{self.prog} --help`)\n")
@@ -46,14 +49,9 @@ class _Parser(ArgumentParser):
 class _CommandParser(_Parser):
     """Lets options stand between the positional arguments, as in ``dog -k 3 cat``."""
 
-    _mixing = False  # argparse's intermixed parsing calls `parse_known_args` in its turn.
-
     def parse_known_args(  # type: ignore[override]
         self, args: Sequence[str] | None = None, namespace: Any = None
     ) -> tuple[Namespace, list[str]]:
-        if self._mixing or "--" in (args or ()):
-            return super().parse_known_args(args, namespace)
-        self._mixing = True
         return self.parse_known_intermixed_args(args, namespace)
 
 

@@ -40,9 +40,7 @@ def _warn_of_packed_bits(path: PathLike, vectors: Array) -> None:
         )
 
 
-def _checked_blocks(
-    path: PathLike, source: Source, options: ReadOptions
-) -> Generator[Block, None, None]:
+def _checked_blocks(path: PathLike, source: Source, options: ReadOptions) -> Generator[Block]:
     """The blocks up to the limit, in the type asked for, and all finite."""
     count, blocks = 0, iter(source.blocks)
     try:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -24,7 +24,7 @@ from .formats._limits import block_rows
 from .formats._registry import side_files
 from .formats._words import check_word_count, projector_words, read_word_list
 
-IdColumn: TypeAlias = str | Literal[False] | None
+type IdColumn = str | Literal[False] | None
 
 
 def read_options(limit: int | None, id_column: IdColumn, vector_column: str | None) -> ReadOptions:

@@ -51,7 +51,7 @@ class PairCensus:
     max_sketches: int
 
     @classmethod
-    def of(cls, pairs: Pairs) -> "PairCensus":
+    def of(cls, pairs: Pairs) -> PairCensus:
         """Take the census of one batch."""
         width = max(pairs.X.shape[1], pairs.y.shape[1])
         most = max(_MIN_SKETCHES, min(_SKETCHES_PER_DIMENSION * width, width + _MAX_SURPLUS))
@@ -59,7 +59,7 @@ class PairCensus:
         sketches = sketch(pairs.X[sample]), sketch(pairs.y[sample])
         return cls(pairs.distinct_fingerprints(), *sketches, most)
 
-    def __add__(self, other: "PairCensus") -> "PairCensus":
+    def __add__(self, other: PairCensus) -> PairCensus:
         sketched = np.vstack(
             [one.fingerprints[: len(one.source_sketches)] for one in (self, other)]
         )

@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterable, Mapping, Set
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .._utils.types import Array
 from ._scores import DISTANCES, as_similarity
 
-Hits: TypeAlias = dict[Any, float]  # One query's z-score for each id, best first.
+type Hits = dict[Any, float]  # One query's z-score for each id, best first.
 
 # faiss fills a short list with the largest float32. Other stores use infinity or NaN.
 _PADDING = 1e38
@@ -25,7 +25,7 @@ def read_hits(hits: Any, name: str, metric: str, centers: Array, spreads: Array)
         ids, scores = hits
         ids = [_as_list(row) for row in ids]
         scores = [np.asarray(row, np.float64) for row in scores]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{form}.") from None
     if len(ids) != n_queries or [(len(row),) for row in ids] != [row.shape for row in scores]:
         raise ValueError(f"{form}, and with as many scores as ids.")

@@ -62,7 +62,7 @@ def _columns(relevant: Any, n_queries: int, n_documents: int) -> tuple[Array, Ar
     form = "relevant must list (query row, document row) pairs, each with an optional grade"
     try:
         table = np.array(list(relevant) if isinstance(relevant, set | zip) else relevant, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{form}. Turn ids into row numbers first.") from None
     if table.ndim != 2 or table.shape[1] not in (2, 3) or not np.isfinite(table).all():
         raise ValueError(f"{form}, all finite. Got shape {table.shape}.")

@@ -42,7 +42,7 @@ class Queries(NamedTuple):
     lengths: Array
     bias: Array | None
 
-    def part(self, rows: slice | Array) -> "Queries":
+    def part(self, rows: slice | Array) -> Queries:
         """The queries ``rows``."""
         bias = None if self.bias is None else self.bias[rows]
         return Queries(self.vectors[rows], self.factors[rows], self.lengths[rows], bias)

@@ -51,7 +51,9 @@ def _split(cell: Cell, sources: Array, targets: Array) -> list[Cell]:
         return [Cell(cell.center, pieces[0], cell.targets), *others]
     centers = centers[[len(rows) > 0 for rows in source_groups]]
     source_groups = [rows for rows in source_groups if len(rows)]
-    return list(map(Cell, centers, source_groups, _assign(targets, cell.targets, centers)))
+    return list(
+        map(Cell, centers, source_groups, _assign(targets, cell.targets, centers), strict=True)
+    )
 
 
 def _assign(vectors: Array, rows: Array, centers: Array) -> list[Array]:

@@ -59,7 +59,7 @@ class _Bounds(NamedTuple):
     values: Array
     levels: Array
 
-    def copy(self) -> "_Bounds":
+    def copy(self) -> _Bounds:
         return _Bounds(self.values.copy(), self.levels.copy())
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from math import ceil
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from .._utils.types import Array
 from ._candidates import Queries
 from ._kernels import FloatKernel, Kernel
 from ._tile import READING_COST, Tile
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # None of these changes a result. They were chosen by timing.
 _TALLEST_BAND = 4096
@@ -121,7 +118,9 @@ class Scan:
         if finish is not None and len(self.blocks) > 1:
             self.map(finish, range(len(self.bands)))
 
-    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def map[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
         """`thread_map`, if this pass is large enough to be worth threads."""
         return thread_map(function, tasks, self._n_threads)
 

@@ -29,7 +29,7 @@ class Tile:
 
     values: Any
     error: Array
-    refine: "Callable[[Any, Any], Tile] | None" = None
+    refine: Callable[[Any, Any], Tile] | None = None
 
     # Columns that are passed over together when their maximum is too low. Chosen by timing.
     group_size: ClassVar[int] = 16
@@ -108,7 +108,7 @@ class Tile:
             refine=lambda rows, columns: refine(columns, rows).transposed(),
         )
 
-    def minus(self, penalties: Array) -> "Tile":
+    def minus(self, penalties: Array) -> Tile:
         """Subtract a penalty from each column, in place."""
         values, refine = self.values, self.refine
         values -= self.in_units(penalties)

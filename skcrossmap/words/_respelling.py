@@ -7,12 +7,11 @@ that an ordinary edit distance can compare the two.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 from rapidfuzz.distance import Levenshtein
 
-Pairs: TypeAlias = Sequence[tuple[str, str]]
-Context: TypeAlias = tuple[str, str, str]  # (letter before, letter, letter after); "" is any.
+type Pairs = Sequence[tuple[str, str]]
+type Context = tuple[str, str, str]  # (letter before, letter, letter after); "" is any.
 
 # Not tuned, but checked on the English-Russian and English-German training dictionaries.
 _ROUNDS = 3  # Of aligning the pairs and counting again.

@@ -99,7 +99,7 @@ class RetrieverCache:
         return (
             self._retriever is not None
             and rule == self._rule
-            and all(map(is_, parts, self._parts))
+            and all(map(is_, parts, self._parts, strict=True))
             and self._watcher.is_unchanged(mapper)
         )
 
@@ -138,7 +138,9 @@ class _MapWatcher:
         if self._attributes:
             now = _attributes(mapper.estimator)
             return all(starmap(is_, zip_longest(now, self._attributes)))
-        return all(map(_equal_but_for_rounding, self._map_probes(mapper), self._images))
+        return all(
+            map(_equal_but_for_rounding, self._map_probes(mapper), self._images, strict=True)
+        )
 
     def _map_probes(self, mapper: MapperView) -> tuple[Array, Array]:
         (source, target), (source_rows, target_rows) = self._spaces, self._rows

@@ -60,6 +60,7 @@ def test_a_doubt_is_said_once(run, command, cause):
 USAGE = {
     "": "required: command",
     "align": "invalid choice",
+    "translat": "maybe you meant 'translate'",
     "fit s.vec": "required: target",
     f"{FIT} -k 0": "'0' is not a whole number",
     f"{FIT} --seed -1": "'-1' is not a whole number",

@@ -5,7 +5,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from numpy.testing import assert_array_equal
 
 from skcrossmap import Embeddings
@@ -36,8 +35,11 @@ def test_round_trip(tmp_path, name):
     assert_same(load_embeddings(tmp_path / name), given.words, given.vectors)
 
 
+@pytest.mark.gensim
 @pytest.mark.parametrize("name", ["a.vec", "a.bin", "a.vec.gz"])
 def test_gensim_reads_ours_and_we_read_its(tmp_path, name):
+    from gensim.models import KeyedVectors
+
     given, path = space(), str(tmp_path / name)
     given.vectors[0] = [1e-45, -3.4e38, 1e-20, 16777216]
     save_embeddings(given, path)

@@ -299,7 +299,8 @@ AWKWARD = {
 def test_awkward_data(mapper, X, y, change):
     X, y = change(X), change(y)
     assert_learns(mapper, X, y)
-    assert r2_score(y.astype(float), mapper.predict(X), multioutput="variance_weighted") > 0.7
+    estimate = mapper.predict(X).astype(float)  # R² would overflow in float32.
+    assert r2_score(y.astype(float), estimate, multioutput="variance_weighted") > 0.7
 
 
 def test_the_memory_layout_does_not_matter(mapper, fitted, X, y):

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TypeAlias
 
 from ..._utils.parallel import thread_imap
 from .._atomic import PathLike
@@ -12,7 +11,7 @@ from ._contract import Block
 from ._file import VectorFile
 from ._limits import MAX_LINE, MAX_THREADS, keep_freed_pages
 
-Lines: TypeAlias = list[tuple[int, bytes]]  # Each line, with its number in the file.
+type Lines = list[tuple[int, bytes]]  # Each line, with its number in the file.
 
 _CHUNKS_IN_A_BATCH = 8  # 1 MiB, which was read fastest of the sizes from 256 KiB to 8 MiB
 

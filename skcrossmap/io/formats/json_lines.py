@@ -62,7 +62,7 @@ def _sample(file: VectorFile, limit: int | None) -> list[dict[str, Any]]:
     for number, line in lines[: min(_SAMPLE_ROWS, limit or _SAMPLE_ROWS)]:
         try:
             record = json.loads(line.decode(errors="replace"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise refusal(file.path, _NOT_JSON_LINES, number) from None
         if not isinstance(record, dict) and not _is_vector(record):
             raise refusal(file.path, _NOT_JSON_LINES, number)
@@ -122,7 +122,7 @@ class JsonLines(VectorFormat):
         records, dtype = _sample(file, options.limit), text_dtype(options.dtype)
         names = list(dict.fromkeys(name for record in records for name in record))
         values = [[record.get(name) for record in records] for name in names]
-        columns = list(map(Column, names, map(_kind, names, values)))
+        columns = list(map(Column, names, map(_kind, names, values, strict=True), strict=True))
         choice = choose_columns(file.path, columns, options)
 
         vector_names = [names[i] for i in choice.vector]

@@ -116,7 +116,7 @@ def _open(path: PathLike) -> Iterator[tuple[Record, Any]]:
                     cause = f"it is of format {header['format']}, and this version reads {FORMAT}"
                     raise refusal(path, f"the map is newer than skcrossmap ({cause}). Upgrade.")
                 yield header, archive
-        except (FileFormatError, MemoryError):
+        except FileFormatError, MemoryError:
             raise
         except UnknownClassError as error:
             cause = f"it names {error}, which is not one of this version's mappers"

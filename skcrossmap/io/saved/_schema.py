@@ -7,13 +7,13 @@ attribute can therefore be renamed without changing the files.
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ..._utils.types import Array
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 
 class Fields:
@@ -56,7 +56,7 @@ class Fields:
         """Like `array`, or None if the field is null. It must be there either way."""
         return None if self.get(name) is None else self.array(name, *shape)
 
-    def group(self, name: str) -> "Fields":
+    def group(self, name: str) -> Fields:
         """The fields of a field that is itself a dict."""
         return Fields(self.get(name, dict))
 

@@ -30,7 +30,7 @@ class RunningSums:
     centered_on_space: tuple[bool, bool]  # for each side, whether a whole space gave its means
 
 
-def _can_add_batches(mapper: "ClosedFormMapper") -> bool:
+def _can_add_batches(mapper: ClosedFormMapper) -> bool:
     if "center" in parse_steps(mapper.normalize)[:-1]:
         raise AttributeError(
             "partial_fit cannot equal fit when a 'unit' step follows a 'center' step: "
@@ -177,8 +177,8 @@ class ClosedFormMapper(LinearMapper):
     def _gather(
         self,
         pairs: Pairs,
-        source: "_Side",
-        target: "_Side",
+        source: _Side,
+        target: _Side,
         earlier: RunningSums | None,
         for_prediction: VectorNormalizer | None,
     ) -> RunningSums:

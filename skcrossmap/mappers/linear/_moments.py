@@ -67,7 +67,7 @@ class SideMoments:
         real = values > self.rounding_error(vectors)
         return (values, vectors) if real.all() else (values[real], vectors[:, real])
 
-    def __add__(self, other: "SideMoments") -> "SideMoments":
+    def __add__(self, other: SideMoments) -> SideMoments:
         weight, gap = self.weight + other.weight, other.mean - self.mean
         scaled_gap = self.weight * other.weight / weight * gap
         scatter = np.outer(scaled_gap, gap) if self.has_matrix else scaled_gap * gap
@@ -86,7 +86,7 @@ class Moments:
     cross_scatter: Array  # the sum of products of the two sides, about their means
 
     @classmethod
-    def of(cls, X: Array, y: Array, weights: Array | None = None) -> "Moments":
+    def of(cls, X: Array, y: Array, weights: Array | None = None) -> Moments:
         """All the moments of two float arrays."""
         return gather_moments(lambda rows: (X[rows], y[rows]), len(X), weights)
 
@@ -101,19 +101,19 @@ class Moments:
             return self.cross_scatter
         return self.cross_scatter + np.outer(self.weight * self.source.mean, self.target.mean)
 
-    def shifted(self, source_center: Array | float, target_center: Array | float) -> "Moments":
+    def shifted(self, source_center: Array | float, target_center: Array | float) -> Moments:
         """The moments after subtracting a vector from the rows of each side."""
         source = replace(self.source, mean=self.source.mean - source_center)
         target = replace(self.target, mean=self.target.mean - target_center)
         return Moments(source, target, self.cross_scatter)
 
-    def projected(self, basis: Array) -> "Moments":
+    def projected(self, basis: Array) -> Moments:
         """The moments of ``(X @ basis, Z)``."""
         mean, scatter = self.source.mean @ basis, basis.T @ self.source.scatter @ basis
         source = replace(self.source, mean=mean, scatter=scatter)
         return Moments(source, self.target, basis.T @ self.cross_scatter)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         """The update of Chan, Golub and LeVeque (1983), which is accurate far from the origin."""
         factor = self.weight * other.weight / (self.weight + other.weight)
         cross = np.outer(
@@ -189,7 +189,7 @@ class _Block:
             squares = _column_squares(rows)
         self.rows, self.squares = rows, squares
 
-    def scatter(self, other: "_Block") -> Array:
+    def scatter(self, other: _Block) -> Array:
         """The weighted sum of products with another side of the same rows, about the means."""
         products = np.multiply(self.rows.T @ other.rows, self.weight / len(self.rows), dtype=float)
         products -= np.outer(self.weight * self.remainder, other.remainder)

@@ -29,7 +29,7 @@ class Prediction:
     noise_ratio: float  # the variance of a residual's entry, over that of a source's entry
 
     @classmethod
-    def of(cls, matrix: Array, raw: Moments, offset: Array | None = None) -> "Prediction":
+    def of(cls, matrix: Array, raw: Moments, offset: Array | None = None) -> Prediction:
         """Complete a matrix. By default the offset takes the mean source to the mean target."""
         if offset is None:
             offset = raw.target.mean - raw.source.mean @ matrix

@@ -30,7 +30,7 @@ class Queries(NamedTuple):
     pair_weights: Array  # with those of copies added up
 
     @classmethod
-    def of(cls, problem: Problem) -> "Queries":
+    def of(cls, problem: Problem) -> Queries:
         """Group the pairs."""
         sources = problem.pairs.source_fingerprints
         _, rows, query = np.unique(sources, return_index=True, return_inverse=True)

@@ -27,11 +27,11 @@ class Members(NamedTuple):
     rows: Array
     weights: Array
 
-    def times(self, row_weights: Array) -> "Members":
+    def times(self, row_weights: Array) -> Members:
         """The members, with each weight multiplied by that of its row."""
         return Members(self.rows, self.weights * row_weights[self.rows])
 
-    def among(self, mask: Array) -> "Members":
+    def among(self, mask: Array) -> Members:
         """Those members whose row is in the mask."""
         kept = mask[self.rows]
         return Members(self.rows[kept], self.weights[kept])
@@ -43,7 +43,7 @@ class Blend(NamedTuple):
     anchors: Array  # of shape (n_rows, n_blend)
     weights: Array  # of the same shape. A row's add up to 1, or are all 0.
 
-    def take(self, rows: Array | slice) -> "Blend":
+    def take(self, rows: Array | slice) -> Blend:
         """The blend of some of the rows."""
         return Blend(self.anchors[rows], self.weights[rows])
 

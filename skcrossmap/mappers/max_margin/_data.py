@@ -25,7 +25,7 @@ class Side(NamedTuple):
     @classmethod
     def of(
         cls, paired: Array, fingerprints: Array, space: Array | None, normalizer: VectorNormalizer
-    ) -> "Side":
+    ) -> Side:
         """Without a space, negatives come from the paired rows."""
         if space is None:
             space = paired
@@ -48,7 +48,7 @@ class TrainingSet(NamedTuple):
     weights: Array  # They average one.
     n_pairs: float  # with near copies counted once
 
-    def take(self, rows: Array) -> "TrainingSet":
+    def take(self, rows: Array) -> TrainingSet:
         """The pairs of the mask ``rows``, with the same spaces."""
         source, target = (
             side._replace(paired=side.paired[rows], fingerprints=side.fingerprints[rows])

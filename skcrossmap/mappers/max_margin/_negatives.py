@@ -36,7 +36,7 @@ class Candidates(NamedTuple):
     fingerprints: Array
 
     @classmethod
-    def of(cls, space: Array) -> "Candidates":
+    def of(cls, space: Array) -> Candidates:
         """Find them among raw vectors."""
         hashes = fingerprints(space)
         rows = np.sort(np.unique(hashes, return_index=True)[1])
@@ -51,7 +51,7 @@ class Draw(NamedTuple):
     pool: Array  # rows of the space
     candidates: Array  # the same rows, as positions in `Candidates`
     batch: Array
-    negatives: "Negatives"
+    negatives: Negatives
     rng: np.random.Generator
 
     def choose(self, queries: Array, pool: Array, answer_scores: Array) -> tuple[Array, Array]:

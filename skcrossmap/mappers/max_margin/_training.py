@@ -24,17 +24,17 @@ class Maps(NamedTuple):
     source: Array
     target: Array | None
 
-    def copy(self) -> "Maps":
+    def copy(self) -> Maps:
         """New arrays, in the precision of training."""
         target = None if self.target is None else self.target.astype(np.float32)
         return Maps(self.source.astype(np.float32), target)
 
-    def scaled(self, source_factor: float, target_factor: float) -> "Maps":
+    def scaled(self, source_factor: float, target_factor: float) -> Maps:
         """Each map multiplied by its factor."""
         target = None if self.target is None else target_factor * self.target
         return Maps(source_factor * self.source, target)
 
-    def towards(self, other: "Maps", share: float) -> "Maps":
+    def towards(self, other: Maps, share: float) -> Maps:
         """The maps that lie ``share`` of the way from these to ``other``."""
         source = self.source + share * (other.source - self.source)
         if self.target is None:

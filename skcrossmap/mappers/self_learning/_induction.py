@@ -25,15 +25,15 @@ class Matches(NamedTuple):
     scores: Array
 
     @classmethod
-    def none(cls) -> "Matches":
+    def none(cls) -> Matches:
         """No pairs."""
         return cls(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))
 
-    def take(self, places: Array | slice) -> "Matches":
+    def take(self, places: Array | slice) -> Matches:
         """Select some of the pairs."""
         return Matches(self.sources[places], self.targets[places], self.scores[places])
 
-    def renumbered(self, source_rows: Array, target_rows: Array) -> "Matches":
+    def renumbered(self, source_rows: Array, target_rows: Array) -> Matches:
         """The same pairs, given where the matched rows stand in two larger arrays."""
         return Matches(source_rows[self.sources], target_rows[self.targets], self.scores)
 
@@ -53,7 +53,7 @@ class PairSums:
         moments = Moments.of(source[matches.sources], target[matches.targets])
         return cls(moments, len(matches.scores))
 
-    def __add__(self, other: "PairSums") -> "PairSums":
+    def __add__(self, other: PairSums) -> PairSums:
         if self.moments is None:
             return other
         if other.moments is None:

@@ -69,7 +69,7 @@ class KernelChooser:
 
     def _suits_integers(self, queries: Queries, k: int) -> bool:
         candidates = self._candidates
-        return (
+        return bool(
             candidates.dtype == np.float32
             and _FEWEST_FEATURES <= candidates.n_features <= _MOST_FEATURES
             and len(candidates) >= _FEWEST_CANDIDATES + _MORE_CANDIDATES_PER_HIT * k
