@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,9 +31,6 @@ class Tile:
     error: Array
     refine: Callable[[Any, Any], Tile] | None = None
 
-    # Columns that are passed over together when their maximum is too low. Chosen by timing.
-    group_size: ClassVar[int] = 16
-
     def to_numpy(self, values: Any) -> Array:
         """Some of the values, as scores in a NumPy array."""
         return values
@@ -50,33 +47,7 @@ class Tile:
         """Each row's maximum in each group. Column j belongs to group ``j % n_groups``."""
         return group_maxima(self.values, n_groups)
 
-    def contenders(
-        self, maxima: Array, cutoffs: Array, limit: int
-    ) -> tuple[Array, Array, Array, Array]:
-        """The rows, columns and scores that reach their row's cutoff, and the crowded rows.
-
-        A row is crowded if it has more than ``limit`` of them, which are then left out. Only
-        the groups whose ``maxima`` reach the cutoff are read.
-        """
-        (n_rows, width), n_groups = self.values.shape, maxima.shape[1]
-        row, group = true_positions(maxima >= cutoffs[:, None])
-        crowded = np.bincount(row, minlength=n_rows) > limit
-        if crowded.any():
-            row, group = row[~crowded[row]], group[~crowded[row]]
-
-        values = self._group_members(row, group, n_groups)
-        passes = values >= cutoffs[row]
-        passes[-1] &= group + (len(values) - 1) * n_groups < width  # It may be one member short.
-        member, which = true_positions(passes)
-        row, column, value = row[which], group[which] + member * n_groups, values[member, which]
-
-        crowded |= np.bincount(row, minlength=n_rows) > limit
-        if crowded.any():
-            keep = ~crowded[row]
-            row, column, value = row[keep], column[keep], value[keep]
-        return row, column, value, np.flatnonzero(crowded)
-
-    def _group_members(self, rows: Array, groups: Array, n_groups: int) -> Array:
+    def group_members(self, rows: Array, groups: Array, n_groups: int) -> Array:
         """The scores in one group of each of ``rows``, of shape (group size, len(rows)).
 
         Where a group is one member short, the last score is arbitrary.

@@ -16,6 +16,7 @@ from ._tile import ALL, READING_COST, Tile, group_maxima, true_positions
 Hits = tuple[Array, Array]
 
 # None of these changes a result. They were chosen by timing searches among word vectors.
+_GROUP_SIZE = 16  # columns that are passed over together when their maximum is too low
 _PEAKS_PER_HIT = 4  # The k-th of 4k group maxima is nearly as high as the k-th best.
 _FEWEST_PEAKS = 32
 _COLUMNS_PER_RESCORING = 128  # A shortlisted column costs about as much as this many products.
@@ -46,7 +47,7 @@ class TopK:
         if rows is None:
             rows = np.arange(len(self._known))
         width, n_peaks = tile.values.shape[1], max(_PEAKS_PER_HIT * self.k, _FEWEST_PEAKS)
-        maxima = tile.group_maxima(max(width // tile.group_size, min(width, n_peaks)))
+        maxima = tile.group_maxima(max(width // _GROUP_SIZE, min(width, n_peaks)))
         peaks = group_maxima(maxima, 1 if self.k == 1 else min(n_peaks, maxima.shape[1]))
         lower_bounds = peaks - tile.error[:, None]
 
@@ -60,7 +61,7 @@ class TopK:
         limit = width // _COLUMNS_PER_RESCORING + n_peaks
         if tile.refine is not None:  # Refining reads the whole block, however few the rows.
             limit += READING_COST * width // (_COLUMNS_PER_RESCORING * len(rows))
-        row, column, value, crowded = tile.contenders(maxima, cutoffs, limit)
+        row, column, value, crowded = _contenders(tile, maxima, cutoffs, limit)
         if tile.refine is not None:  # The refined tile will bring the same columns again.
             known[crowded], lower_bounds[crowded] = before[crowded], -np.inf
 
@@ -145,6 +146,32 @@ def _highest(known: Array, more: Array) -> Array:
     together = np.ascontiguousarray(np.concatenate([known, more], axis=1))
     together.sort(axis=1)
     return together[:, more.shape[1] :]
+
+
+def _contenders(
+    tile: Tile, maxima: Array, cutoffs: Array, limit: int
+) -> tuple[Array, Array, Array, Array]:
+    """The rows, columns and values that reach their row's cutoff, and the crowded rows.
+
+    A row is crowded if it has more than ``limit`` of them. They are then left out.
+    """
+    (n_rows, width), n_groups = tile.values.shape, maxima.shape[1]
+    row, group = true_positions(maxima >= cutoffs[:, None])
+    crowded = np.bincount(row, minlength=n_rows) > limit
+    if crowded.any():
+        row, group = row[~crowded[row]], group[~crowded[row]]
+
+    values = tile.group_members(row, group, n_groups)
+    passes = values >= cutoffs[row]
+    passes[-1] &= group + (len(values) - 1) * n_groups < width  # A group may be one member short.
+    member, which = true_positions(passes)
+    row, column, value = row[which], group[which] + member * n_groups, values[member, which]
+
+    crowded |= np.bincount(row, minlength=n_rows) > limit
+    if crowded.any():
+        keep = ~crowded[row]
+        row, column, value = row[keep], column[keep], value[keep]
+    return row, column, value, np.flatnonzero(crowded)
 
 
 def _pad(rows: Array, columns: Array, bounds: Array, n_rows: int) -> tuple[Array, Array]:

@@ -35,9 +35,6 @@ def check_device(device: Any) -> Any:
 
 @dataclass(frozen=True)
 class _TorchTile(Tile):
-    # Comparing every score on the device is quicker than sending it many maxima to choose from.
-    group_size = _BLOCK_WIDTH
-
     def to_numpy(self, values: Any) -> Array:
         return values.cpu().numpy()
 
@@ -49,17 +46,10 @@ class _TorchTile(Tile):
 
         return self.to_numpy(group_maxima(self.values, n_groups, torch))
 
-    def contenders(
-        self, maxima: Array, cutoffs: Array, limit: int
-    ) -> tuple[Array, Array, Array, Array]:
-        passes = self.values >= self.from_numpy(cutoffs[:, None])
-        is_crowded = passes.count_nonzero(dim=1) > limit
-        crowded = np.flatnonzero(self.to_numpy(is_crowded))
-        if len(crowded):
-            passes[is_crowded] = False
-        row, column = passes.nonzero(as_tuple=True)
-        row, column, value = map(self.to_numpy, (row, column, self.values[row, column]))
-        return row, column, value, crowded
+    def group_members(self, rows: Array, groups: Array, n_groups: int) -> Array:
+        width = self.values.shape[1]
+        columns = np.minimum(np.arange(0, width, n_groups)[:, None] + groups, width - 1)
+        return self.to_numpy(self.values[self.from_numpy(rows), self.from_numpy(columns)])
 
     def log_sum_exp(self) -> Array:
         return self.to_numpy(self.values.logsumexp(dim=1))
