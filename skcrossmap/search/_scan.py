@@ -47,9 +47,10 @@ class Scan:
         n_queries, n_candidates = len(queries.vectors), len(kernel.candidates)
         work = (n_queries + READING_COST) * kernel.candidates.vectors.size
         work += n_queries * _SELECTION_COST
-        # With so few queries a floating-point pass only reads, and BLAS's own threads do that well.
-        only_reads = n_queries <= READING_COST and not kernel.is_coarse
-        is_threaded = kernel.is_threaded and work > _WORK_WORTH_THREADS and not only_reads
+        # A few queries leave little to select, so BLAS's own threads serve them well. Those spin
+        # for a while after each product, and would slow ours in a run of such searches.
+        leaves_to_blas = n_queries < _FEWEST_QUERIES_PER_THREAD and not kernel.is_coarse
+        is_threaded = kernel.is_threaded and work > _WORK_WORTH_THREADS and not leaves_to_blas
         self._n_threads = n_threads() if is_threaded else 1
 
         width = kernel.block_width(n_queries)

@@ -10,6 +10,7 @@ from .._tile import Tile
 from ._base import Kernel
 
 _TALLEST_BAND = 512  # BLAS gains little from more queries at once, and selection likes wide tiles.
+_FEWEST_QUERIES_TO_SPLIT = 64  # Each band reads the block again, which with fewer takes the time.
 _QUERIES_PER_FEATURE = 4  # With more, scaling a copy of the block is quicker than scaling the tile.
 
 
@@ -21,7 +22,8 @@ class FloatKernel(Kernel):
     def block_width(self, n_queries: int) -> int:
         """As wide as a tile may be. A block that has to be copied is no larger than a tile."""
         width = self.tile_size // min(n_queries, _TALLEST_BAND)
-        if len(self.candidates) <= 2 * width:  # One block is quicker to select from than two.
+        # One block is quicker to select from than two, but its bands are half as tall.
+        if len(self.candidates) <= 2 * width and n_queries >= _FEWEST_QUERIES_TO_SPLIT:
             width *= 2
         if self.candidates.are_read_in_place:
             return width
