@@ -11,6 +11,7 @@ import pytest
 
 import skcrossmap
 from skcrossmap import Embeddings
+from skcrossmap.cli._parser import build_parser
 from skcrossmap.io import (
     load_embeddings,
     load_mapper,
@@ -55,6 +56,11 @@ def test_a_doubt_is_said_once(run, command, cause):
     status, out, err = run(f"{command} --json")
     assert status == 0 and json.loads(out)
     assert err.startswith("skcrossmap: warning: ") and err.count("\n") == 1 and cause in err
+
+
+def test_options_may_stand_between_words_until_two_dashes():
+    args = build_parser().parse_args(["semantic-change", "a", "b", "dog", "--json", "--", "-ing"])
+    assert (args.source, args.target, args.words, args.json) == ("a", "b", ["dog", "-ing"], True)
 
 
 USAGE = {
