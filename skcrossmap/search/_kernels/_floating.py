@@ -10,7 +10,9 @@ from .._tile import Tile
 from ._base import Kernel
 
 _TALLEST_BAND = 512  # BLAS gains little from more queries at once, and selection likes wide tiles.
-_FEWEST_QUERIES_TO_SPLIT = 64  # Each band reads the block again, which with fewer takes the time.
+# Fewer queries are kept in one band, because each band reads the block again. Splitting 12 queries
+# doubled their time. The limit itself was not tuned.
+_FEWEST_QUERIES_TO_SPLIT = 64
 _QUERIES_PER_FEATURE = 4  # With more, scaling a copy of the block is quicker than scaling the tile.
 
 
